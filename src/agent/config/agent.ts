@@ -1,0 +1,88 @@
+import { z } from "zod";
+import { LIMITS } from "../limits.ts";
+import { planSchema } from "../plan/schema.ts";
+import { conditionSchema } from "../values/conditions.ts";
+import { jsonObjectSchema, nameSchema } from "../values/schemas.ts";
+import { mcpServerSchema } from "./connections.ts";
+import { modelSettingsSchema } from "./model.ts";
+import { toolSchema } from "./tool.ts";
+
+export const modeSchema = z.enum(["never", "auto", "always"]);
+export const strategySchema = z.enum(["adaptive", "stepwise", "rewoo", "dag"]);
+
+export const budgetSchema = z
+  .strictObject({
+    turns: z.int().min(0).max(10_000),
+    tool_calls: z.int().min(0).max(10_000),
+    tokens: z.int().min(0).max(1e10),
+    usd: z.number().min(0).nullable(),
+    seconds: z.number().positive().max(604_800),
+  })
+  .meta({ id: "Budget" });
+
+export const DEFAULT_BUDGET: Budget = { turns: 20, tool_calls: 100, tokens: 200_000, usd: null, seconds: 900 };
+
+const ruleSchema = z
+  .strictObject({
+    when: conditionSchema.optional().describe("Over task, input, metadata and estimated_calls. Left out, it matches."),
+    runbook: z.string().optional(),
+    mode: modeSchema.optional(),
+    strategy: strategySchema.optional(),
+  })
+  .refine((rule) => rule.runbook ?? rule.mode ?? rule.strategy, "needs a runbook, a mode or a strategy");
+
+const planningSchema = z.strictObject({
+  mode: modeSchema.default("auto"),
+  strategy: strategySchema.default("adaptive"),
+  checkpoint: z
+    .enum(["every_step", "before_writes", "on_surprise"])
+    .optional()
+    .describe("before_writes by default, but on_surprise for the rewoo strategy."),
+  max_revisions: z.int().min(0).max(20).default(2),
+  max_steps: z.int().min(1).max(LIMITS.steps).default(30),
+  max_items: z.int().min(1).max(LIMITS.items).default(25).describe("The most calls of one step approved unseen."),
+  max_parallel: z.int().min(1).max(50).default(5),
+  max_questions: z.int().min(0).max(20).default(3).describe("With 0 the run never asks, and states its assumptions."),
+  steering: z.boolean().default(true).describe("Whether to watch the run's health and step in."),
+  guidance: z.string().default(""),
+  examples: z
+    .array(planSchema.extend({ task: z.string().optional() }))
+    .max(20)
+    .default([]),
+  reuse: z.boolean().default(false),
+  threshold: z.number().min(0).max(1).default(0.5).describe("In auto, plan from this probability up."),
+  learn: z.boolean().default(true).describe("In auto, use the calls that this agent's runs took as a prior."),
+  rules: z.array(ruleSchema).max(200).default([]),
+});
+
+export const agentSchema = z
+  .strictObject({
+    description: z.string().max(2_000).default(""),
+    instructions: z.string().default(""),
+    context: z
+      .array(z.strictObject({ title: z.string(), text: z.string() }))
+      .max(100)
+      .default([]),
+    model: z.union([z.string().min(1).max(200), modelSettingsSchema]).optional(),
+    planning: planningSchema.prefault({}),
+    runbooks: z.record(nameSchema, planSchema).default({}),
+    approval: z.enum(["never", "writes", "plan"]).default("writes"),
+    request_ttl_seconds: z.number().positive().max(2_592_000).default(86_400),
+    budget: budgetSchema.partial().default({}),
+    max_live_runs: z.int().min(1).optional(),
+    tools: z.array(toolSchema).max(LIMITS.tools).default([]),
+    mcp: z.array(mcpServerSchema).max(20).default([]),
+    criteria: z
+      .array(z.union([z.string().min(1), conditionSchema]))
+      .max(50)
+      .default([]),
+    output_schema: jsonObjectSchema.optional(),
+    retention_days: z.number().positive().max(36_500).nullable().default(90),
+  })
+  .meta({ id: "AgentDefinition" });
+
+export type Agent = z.infer<typeof agentSchema>;
+export type AgentInput = z.input<typeof agentSchema>;
+export type Budget = z.infer<typeof budgetSchema>;
+export type Mode = z.infer<typeof modeSchema>;
+export type Strategy = z.infer<typeof strategySchema>;

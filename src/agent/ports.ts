@@ -1,0 +1,99 @@
+// What the core asks of the outside world, as data. src/models and src/tools implement the two ports.
+import type { Agent } from "./config/agent.ts";
+import type { Provider } from "./config/model.ts";
+import type { ToolConfig } from "./config/tool.ts";
+import type { Json, JsonObject } from "./values/json.ts";
+
+export interface FunctionCall {
+  /** Never empty, and unique within its message. */
+  id: string;
+  name: string;
+  /** As the model wrote it, so possibly not JSON. */
+  arguments: string;
+}
+
+export interface AssistantMessage {
+  role: "assistant";
+  content: string;
+  calls: FunctionCall[];
+  /** Whatever else the provider sent and wants back untouched. Stored in the log, and opaque to the core. */
+  replay?: Json;
+}
+
+export type Message =
+  { role: "system" | "user"; content: string } | AssistantMessage | { role: "tool"; call_id: string; content: string };
+
+export interface FunctionSpec {
+  name: string;
+  description: string;
+  parameters: JsonObject;
+}
+
+export interface ModelRequest {
+  model: string;
+  /** The deployment's default provider when absent. May hold `${secrets.NAME}`. */
+  provider?: Provider;
+  messages: Message[];
+  functions: FunctionSpec[];
+  /** Only a function call is a useful reply. A hint: some providers cannot be made to obey it. */
+  mustCall: boolean;
+  maxOutputTokens: number;
+}
+
+/** `cached` is a part of `input`, and `reasoning` a part of `output`. */
+export interface TokenUsage {
+  input: number;
+  output: number;
+  cached: number;
+  reasoning: number;
+}
+
+export type ModelErrorCode =
+  /** Worth another try: a 5xx, a lost connection, or a stream that stalled or broke off. */
+  | "model_unavailable"
+  | "model_rate_limited"
+  | "model_quota_exhausted"
+  | "model_unauthorized"
+  /** The provider rejected the request itself, or its configuration here is wrong. */
+  | "model_bad_request"
+  | "model_refused"
+  | "model_not_configured"
+  | "context_overflow";
+
+export type ModelOutcome =
+  | { ok: true; message: AssistantMessage; truncated: boolean; usage?: TokenUsage }
+  | { ok: false; code: ModelErrorCode; message: string; retryAfterMs?: number; usage?: TokenUsage };
+
+export interface ModelListener {
+  onText?(delta: string): void;
+  /** A piece of the arguments of the reply's `index`th function call. */
+  onArguments?(index: number, name: string, delta: string): void;
+}
+
+/** Makes one attempt and never throws. Retries belong to the run, which logs and counts them. */
+export type Model = (request: ModelRequest, signal: AbortSignal, listener?: ModelListener) => Promise<ModelOutcome>;
+
+export interface ToolRequest {
+  runId: string;
+  agent: Agent;
+  tool: ToolConfig;
+  /** Already bound and checked against the tool's schema. */
+  args: JsonObject;
+  idempotencyKey: string;
+}
+
+export type ToolOutcome =
+  | { ok: true; output: Json }
+  | {
+      ok: false;
+      code: string;
+      message: string;
+      /** The tool may have acted: a timeout, a lost connection or a 5xx. */
+      uncertain: boolean;
+      /** The same call could succeed later. The run decides whether sending it again is safe. */
+      transient: boolean;
+      retryAfterMs?: number;
+    };
+
+/** Makes one attempt within the tool's `timeout_ms` and never throws. Secrets and `redact` paths are already removed. */
+export type Tool = (request: ToolRequest, signal: AbortSignal) => Promise<ToolOutcome>;
