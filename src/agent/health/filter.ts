@@ -1,0 +1,73 @@
+// A hidden-Markov filter over what each turn's tool calls brought. docs/planning.md has its measured error rates.
+import type { EventData, HealthState } from "../log/events.ts";
+
+/** What one call showed, from the most hopeful to the least. */
+export const SIGNALS = ["fresh", "poll", "stale", "repeat", "error", "loop"] as const;
+export type Signal = (typeof SIGNALS)[number];
+
+const STATES = ["progressing", "wandering", "stuck", "failing"] as const;
+type Belief = Record<HealthState, number>;
+
+const TRANSITION: Record<HealthState, Belief> = {
+  progressing: { progressing: 0.955, wandering: 0.02, stuck: 0.015, failing: 0.01 },
+  wandering: { progressing: 0.15, wandering: 0.77, stuck: 0.05, failing: 0.03 },
+  stuck: { progressing: 0.1, wandering: 0.04, stuck: 0.82, failing: 0.04 },
+  failing: { progressing: 0.15, wandering: 0.03, stuck: 0.07, failing: 0.75 },
+};
+
+const EMISSION: Record<HealthState, Record<Signal, number>> = {
+  progressing: { fresh: 0.52, poll: 0.08, stale: 0.22, repeat: 0.08, error: 0.0998, loop: 0.0002 },
+  wandering: { fresh: 0.22, poll: 0.02, stale: 0.5, repeat: 0.15, error: 0.1, loop: 0.01 },
+  stuck: { fresh: 0.02, poll: 0.01, stale: 0.05, repeat: 0.3, error: 0.07, loop: 0.55 },
+  failing: { fresh: 0.06, poll: 0.01, stale: 0.04, repeat: 0.04, error: 0.82, loop: 0.03 },
+};
+
+/** The belief that a state needs before the run is said to be in it. */
+const CONVINCED = 0.75;
+/** Good turns in a row after which earlier interventions are forgotten. */
+const FORGIVEN_AFTER = 10;
+
+export interface Health {
+  belief: Belief;
+  /** As last logged. */
+  state: HealthState;
+  /** Interventions so far: each is firmer than the last. */
+  level: number;
+  turns: number;
+  /** Bad turns since the last intervention. */
+  badTurns: number;
+  goodStreak: number;
+}
+
+export function newHealth(): Health {
+  const belief = { progressing: 1, wandering: 0, stuck: 0, failing: 0 };
+  return { belief, state: "progressing", level: 0, turns: 0, badTurns: 0, goodStreak: 0 };
+}
+
+/** Takes in one turn, which counts as its most hopeful call. `overrun` is how many turns its step is over its share. */
+export function observe(health: Health, signals: Signal[], overrun: number): void {
+  const signal = SIGNALS.find((each) => signals.includes(each)) ?? "fresh";
+  const slowness = signal === "poll" ? 1 : Math.min(10, 1 + 2 * overrun);
+  const weights = STATES.map((to) => {
+    const prior = STATES.reduce((sum, from) => sum + health.belief[from] * TRANSITION[from][to], 0);
+    return prior * EMISSION[to][signal] * (to === "wandering" ? slowness : 1);
+  });
+  const total = weights.reduce((sum, weight) => sum + weight, 0);
+  for (const [index, state] of STATES.entries()) health.belief[state] = (weights[index] ?? 0) / total;
+
+  const good = signal === "poll" || (signal === "fresh" && overrun === 0);
+  health.turns++;
+  health.goodStreak = good ? health.goodStreak + 1 : 0;
+  if (!good) health.badTurns++;
+  if (health.goodStreak >= FORGIVEN_AFTER) health.level = 0;
+}
+
+export function estimate({ belief, state }: Health): HealthState {
+  return STATES.find((each) => belief[each] >= CONVINCED) ?? state;
+}
+
+export function steered(health: Health, { state, action }: EventData["health.changed"]): void {
+  health.state = state;
+  health.badTurns = 0;
+  if (action !== "none") health.level++;
+}

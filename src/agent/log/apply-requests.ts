@@ -1,0 +1,74 @@
+import { asText } from "../values/json.ts";
+import { fingerprintOf } from "./apply-calls.ts";
+import type { RequestResolved, RunRequest } from "./events.ts";
+import { type Call, must, type RunState } from "./state.ts";
+import { fillSlot } from "./transcript.ts";
+
+type Question = Extract<RunRequest, { kind: "question" }>;
+
+export function openRequest(state: RunState, request: RunRequest): void {
+  state.requests.set(request.id, request);
+  state.requestIds.add(request.id);
+  if ("call_id" in request) must(state.calls.get(request.call_id), "call").request = request.id;
+  if (request.kind !== "question") return;
+  const slots = state.conversations.get(request.step)?.reply?.slots;
+  must(
+    slots?.find((slot) => slot.asked.id === request.reply_to),
+    "question",
+  ).request = request.id;
+  state.questions++;
+}
+
+/** A decision that settles a call is followed by that call's `tool.finished`, which records the result. */
+export function resolveRequest(state: RunState, data: RequestResolved): void {
+  const request = must(state.requests.get(data.request_id), `request ${data.request_id}`);
+  state.requests.delete(request.id);
+  if (request.kind === "plan") resolvePlan(state, data);
+  else if (request.kind === "question") resolveQuestion(state, request, data);
+  else resolveCall(must(state.calls.get(request.call_id), "call"), request, data);
+}
+
+function resolvePlan(state: RunState, data: RequestResolved): void {
+  if (data.action === "reject") {
+    state.rejections++;
+    state.feedback = data.feedback;
+    state.grants.clear();
+    state.conversations.delete(undefined);
+  }
+  if (data.action !== "approve" && data.action !== "edit") return;
+  state.approvedVersion = state.plan?.version;
+  for (const { step, tool, args, unresolved } of data.writes ?? []) {
+    if (step === null) continue;
+    const grant = state.grants.get(step) ?? { request: data.request_id, fingerprints: new Set(), open: false };
+    grant.request = data.request_id;
+    if (!unresolved) grant.fingerprints.add(fingerprintOf(tool, args));
+    else if (data.allow_unresolved) grant.open = true;
+    state.grants.set(step, grant);
+  }
+}
+
+function resolveQuestion(state: RunState, request: Question, data: RequestResolved): void {
+  const conversation = state.conversations.get(request.step);
+  const slot = conversation?.reply?.slots.find((each) => each.request === request.id);
+  if (!conversation || !slot) return;
+  slot.request = undefined;
+  if (data.action !== "answer") {
+    state.questions--;
+    return;
+  }
+  const answer = asText(data.value ?? null);
+  state.notes.push({ seq: state.seq, text: `Asked "${request.question}", the user said: ${answer}`, interrupts: false });
+  fillSlot(state, conversation, slot, `The user answered: ${answer}`);
+}
+
+function resolveCall(call: Call, request: RunRequest, data: RequestResolved): void {
+  call.request = undefined;
+  if (data.action === "retry") Object.assign(call, { status: "queued", cleared: true, approval: request.id });
+  if (request.kind !== "write" || (data.action !== "approve" && data.action !== "edit")) return;
+  const fingerprint = data.args ? fingerprintOf(call.tool, data.args) : call.fingerprint;
+  const edited = fingerprint !== call.fingerprint;
+  call.approval = request.id;
+  call.repeatApproved = request.repeat_of !== undefined && !edited;
+  // Other arguments make it another write, which must not reuse a key that the tool has seen.
+  if (edited) Object.assign(call, { args: data.args, fingerprint, edited, attempts: 0, idempotencyKey: undefined });
+}

@@ -1,0 +1,142 @@
+import { steered } from "../health/filter.ts";
+import { finishCall, inheritWrites, resetCallsForFork, startCall } from "./apply-calls.ts";
+import { abandonPlan, createPlan, decideCheckpoint, finishStep, revisePlan, startStep } from "./apply-plan.ts";
+import { openRequest, resolveRequest } from "./apply-requests.ts";
+import { addNote, compact, finishTurn, startTurn, tell } from "./apply-turns.ts";
+import { FORMAT, type RunEvent } from "./events.ts";
+import { must, type RunState, statusOf } from "./state.ts";
+
+export function replay(events: readonly RunEvent[]): RunState {
+  return must(events.reduce<RunState | undefined>(apply, undefined), "event");
+}
+
+/**
+ * Folds one event into the state. It updates `state` in place, so that an event costs the same however long the run is,
+ * and it never changes the event. It only records: every judgement is made by `decide` and stored as an event, so an
+ * old log means the same under new code.
+ */
+export function apply(state: RunState | undefined, event: RunEvent): RunState {
+  if (!state) return begin(event);
+  if (event.seq !== state.seq + 1 || state.ending) throw new Error(`Event ${event.seq} cannot follow ${state.seq}`);
+  const at = Date.parse(event.at);
+  if (statusOf(state) === "running" && event.type !== "run.forked") {
+    state.usage.seconds += Math.max(0, at - state.updatedAt) / 1000;
+  }
+  state.seq = event.seq;
+  state.updatedAt = at;
+  record(state, event);
+  return state;
+}
+
+function record(state: RunState, { type, data }: RunEvent): unknown {
+  switch (type) {
+    case "run.created":
+      throw new Error("A log has one run.created");
+    case "route.decided":
+      state.routing = data;
+      return data.by === "health" && state.conversations.delete(undefined);
+    case "model.started":
+      return startTurn(state, data);
+    case "model.finished":
+      return finishTurn(state, data);
+    case "model.told":
+      return tell(state, data);
+    case "context.compacted":
+      return compact(state, data);
+    case "plan.created":
+      return createPlan(state, data);
+    case "plan.revised":
+      return revisePlan(state, data);
+    case "plan.abandoned":
+      return abandonPlan(state, data);
+    case "step.started":
+      return startStep(state, data);
+    case "step.finished":
+      return finishStep(state, data);
+    case "checkpoint.decided":
+      return decideCheckpoint(state, data);
+    case "tool.started":
+      return startCall(state, data);
+    case "tool.finished":
+      return finishCall(state, data);
+    case "request.opened":
+      return openRequest(state, data);
+    case "request.resolved":
+      return resolveRequest(state, data);
+    case "message.received":
+      return addNote(state, data);
+    case "health.changed":
+      return steered(must(state.conversations.get(data.step), "conversation").health, data);
+    case "ledger.inherited":
+      return inheritWrites(state, data.writes);
+    case "run.forked":
+      return resetForFork(state);
+    case "run.stopping":
+      state.stopping = data;
+      return;
+    case "run.finished":
+      state.ending = data;
+      return;
+    default:
+      return type satisfies never;
+  }
+}
+
+/** A fork inherits no approval, and gets a fresh start at whatever its parent ran out of tries for. */
+function resetForFork(state: RunState): void {
+  state.grants.clear();
+  state.approvedVersion = undefined;
+  state.rejections = 0;
+  resetCallsForFork(state);
+  for (const conversation of state.conversations.values()) {
+    Object.assign(conversation, { failures: 0, error: undefined, retryAt: undefined, onFallback: false, faults: 0 });
+    Object.assign(conversation.health, { level: 0, badTurns: 0 });
+  }
+}
+
+function begin(event: RunEvent): RunState {
+  if (event.type !== "run.created") throw new Error("A log begins with run.created");
+  const run = event.data;
+  if (run.format > FORMAT) throw new Error(`This run was stored in format ${run.format}, by a later release`);
+  const at = Date.parse(event.at);
+  const state: RunState = {
+    run,
+    agent: run.config,
+    tools: new Map(run.config.tools.map((tool) => [tool.name, tool])),
+    seq: event.seq,
+    createdAt: at,
+    updatedAt: at,
+    usage: {
+      turns: 0,
+      tool_calls: 0,
+      tokens: 0,
+      usd: null,
+      seconds: 0,
+      input_tokens: 0,
+      output_tokens: 0,
+      cached_tokens: 0,
+      reasoning_tokens: 0,
+    },
+    calls: new Map(),
+    openCalls: new Set(),
+    ledger: new Map(),
+    inherited: new Map(),
+    outputsSeen: new Set(),
+    lastWriteSeq: 0,
+    conversations: new Map(),
+    turns: new Map(),
+    notes: [],
+    questions: 0,
+    assumptions: [],
+    requests: new Map(),
+    requestIds: new Set(),
+    grants: new Map(),
+    rejections: 0,
+    unchecked: [],
+    lastReadSeq: 0,
+    lookedSeq: 0,
+    heardSeq: 0,
+  };
+  inheritWrites(state, run.inherited ?? []);
+  return state;
+}

@@ -1,0 +1,298 @@
+// The stored and streamed vocabulary of a run. Fields may be added; renaming or reinterpreting one needs a new FORMAT.
+import type { Agent, Budget, Mode, Strategy } from "../config/agent.ts";
+import type { Plan, PlanStep, StepStatus } from "../plan/schema.ts";
+import type { AssistantMessage, TokenUsage } from "../ports.ts";
+import type { Json, JsonObject } from "../values/json.ts";
+
+export const FORMAT = 1;
+
+export interface RunError {
+  code: string;
+  message: string;
+}
+
+/** What the deployment offers to an agent that names no model or provider of its own. */
+export interface ModelDefaults {
+  model: string | null;
+  provider: boolean;
+}
+
+/** A write that was, or may have been, carried out. */
+export interface SentWrite {
+  run_id: string;
+  call_id: string;
+  tool: string;
+  args: JsonObject;
+  status: "done" | "unknown";
+}
+
+/** An earlier run of the same thread, as its follow-ups remember it. */
+export interface Exchange {
+  task: string;
+  reply: string;
+}
+
+export interface RunCreated {
+  format: number;
+  id: string;
+  agent: string;
+  agent_version: number;
+  config: Agent;
+  defaults: ModelDefaults;
+  task: string;
+  input: Json;
+  metadata: JsonObject;
+  budget: Budget;
+  dry_run: boolean;
+  caller: string;
+  thread_id: string;
+  /** The kind of task, for routing statistics and plan reuse. */
+  kind?: string;
+  /** A supplied or reused plan. */
+  plan?: Plan;
+  trigger?: string;
+  parent_id?: string;
+  /** For a fork: the last of the parent's events that it copied. */
+  forked_at?: number;
+  history?: Exchange[];
+  inherited?: SentWrite[];
+  /** Ancestors that had not ended when this run began, and so may still write. */
+  live_ancestors?: string[];
+  /** Tells a repeat of the creating request from another request with the same Idempotency-Key. */
+  request_hash?: string;
+}
+
+export interface Routing {
+  decision: "plan" | "react";
+  by: "request" | "rule" | "agent" | "approval" | "classifier" | "reuse" | "model" | "health";
+  confidence: number;
+  reasons: string[];
+  mode: Mode;
+  strategy: Strategy;
+  suggested_strategy?: Strategy;
+  estimated_calls?: number;
+  runbook?: string;
+  /** The run began by reacting and turned to planning. */
+  miss?: boolean;
+}
+
+/** What a model call is for. `act` is reacting with no plan, and `step` is reacting inside a goal step. */
+export type Purpose = "plan" | "act" | "step" | "checkpoint" | "answer";
+export type CheckpointTrigger = "step" | "finish_step" | "surprise" | "before_write" | "message" | "answer";
+export type HealthState = "progressing" | "wandering" | "stuck" | "failing";
+
+export interface Hypothesis {
+  cause: string;
+  likelihood: number | string;
+  evidence: Json;
+}
+
+export interface PlanDiff {
+  added: string[];
+  obsolete: { id: string; reason: string }[];
+  changed: { id: string; before: PlanStep; after: PlanStep }[];
+}
+
+/** One call as an approver sees it. */
+export interface ShownWrite {
+  step: string | null;
+  tool: string;
+  args: JsonObject;
+  /** `args` still holds references, which `waiting_for` lists. */
+  unresolved: boolean;
+  waiting_for?: string[];
+  /** The step's `when` is not decided yet, so the call may turn out not to be made. */
+  conditional?: boolean;
+}
+
+interface AboutCall {
+  call_id: string;
+  step?: string;
+  tool: string;
+  args: JsonObject;
+}
+
+export type RequestDetail =
+  | { kind: "plan"; plan_version: number; writes: ShownWrite[]; diff?: PlanDiff }
+  | ({ kind: "write"; writes: ShownWrite[]; repeat_of?: string; repeat_of_run?: string } & AboutCall)
+  | ({ kind: "unknown_outcome"; error: RunError; idempotency_key: string } & AboutCall)
+  | ({ kind: "client_tool"; idempotency_key: string } & AboutCall)
+  | { kind: "question"; step?: string; reply_to: string; question: string; uncertainty: string; options?: string[] };
+
+export type RunRequest = { id: string; expires_at: string } & RequestDetail;
+
+export type DecisionAction = "approve" | "edit" | "reject" | "answer" | "assume_done" | "assume_failed" | "retry";
+
+export interface RequestResolved {
+  request_id: string;
+  kind: RunRequest["kind"];
+  action: DecisionAction | "void" | "expire";
+  /** The caller who decided, or `runtime`. */
+  by: string;
+  /** The calls that a plan's approval covers. */
+  writes?: ShownWrite[];
+  allow_unresolved?: boolean;
+  args?: JsonObject;
+  value?: Json;
+  feedback?: string;
+}
+
+/** Only `ok`, `failed` and `unknown` can follow a `tool.started`; a read may also be `cancelled` in flight. */
+export type CallResult = "ok" | "failed" | "unknown" | "rejected" | "cancelled" | "dry_run";
+
+export interface Result {
+  answer: Json;
+  outcome: "completed" | "partial" | "inconclusive";
+  evidence: string[];
+  failed_sources?: string[];
+  assumptions?: string[];
+}
+
+export interface Handoff {
+  findings: (AboutCall & { excerpt: string })[];
+  conclusions: { step: string; excerpt: string }[];
+  writes_done: AboutCall[];
+  writes_unknown: AboutCall[];
+  steps_left: { id: string; title: string; status: StepStatus }[];
+}
+
+export interface Usage {
+  turns: number;
+  tool_calls: number;
+  tokens: number;
+  usd: number | null;
+  seconds: number;
+  input_tokens: number;
+  output_tokens: number;
+  cached_tokens: number;
+  reasoning_tokens: number;
+}
+
+export interface EventData {
+  "run.created": RunCreated;
+  "route.decided": Routing;
+  "model.started": {
+    turn: number;
+    purpose: Purpose;
+    step?: string;
+    trigger?: CheckpointTrigger;
+    model: string;
+    reserved: { input: number; output: number; usd: number | null };
+  };
+  "model.finished": {
+    turn: number;
+    step?: string;
+    usage: TokenUsage & { estimated?: boolean };
+    usd: number | null;
+    message?: AssistantMessage;
+    truncated?: boolean;
+    error?: RunError;
+    /** After an error: when to try again, and whether on the fallback model. */
+    retry_at?: string;
+    fallback?: boolean;
+  };
+  /** The runtime's own words to the model: the result of the function call `reply_to`, or else a message. */
+  "model.told": { step?: string; reply_to?: string; text: string; fault?: "plan" | "evidence" | "answer" | "reply" };
+  "context.compacted": { step?: string; upto: number; squeeze: number };
+  "plan.created": {
+    version: 1;
+    source: "model" | "runbook" | "caller" | "reuse";
+    steps: PlanStep[];
+    answer?: Json;
+    assumptions?: string[];
+  };
+  "plan.revised": {
+    version: number;
+    /** `model` at a checkpoint, `planner` after a rejection, `person` by an edit. */
+    by: "model" | "planner" | "person";
+    reason: string;
+    hypotheses?: Hypothesis[];
+    /** The added steps. */
+    steps: PlanStep[];
+    diff: PlanDiff;
+    order: string[];
+    answer?: Json;
+  };
+  "plan.abandoned": { by: "model" | "rules"; reason: string; hypotheses?: Hypothesis[] };
+  "step.started": {
+    step: string;
+    /** An id that is already known names a read that ran while the plan streamed. */
+    calls?: { id: string; args: JsonObject; approval?: string }[];
+    /** For `each`: the call made for each item, or null where `when` left the item out. */
+    items?: (string | null)[];
+  };
+  "step.finished": {
+    step: string;
+    status: Exclude<StepStatus, "pending" | "running" | "obsolete">;
+    reason?: string;
+    /** A call step's output is that of its calls, and is not stored again. */
+    output?: Json;
+    items?: { call_id: string | null; status: CallResult | "skipped" }[];
+    surprise?: string;
+    plan_holds?: boolean;
+  };
+  "tool.started": AboutCall & {
+    effect: "read" | "write";
+    attempt: number;
+    idempotency_key: string;
+    /** The request whose approval covers this call. */
+    approval?: string;
+    /** The planning turn during which this read started, ahead of its plan. */
+    early?: number;
+  };
+  "tool.finished": {
+    call_id: string;
+    step?: string;
+    tool: string;
+    status: CallResult;
+    output?: Json;
+    error?: RunError;
+    /** This attempt does not settle the call. */
+    retry_at?: string;
+    /** Given when the call was never sent, as no `tool.started` shows them. */
+    args?: JsonObject;
+  };
+  "checkpoint.decided": {
+    steps: string[];
+    trigger: CheckpointTrigger;
+    by: "rules" | "model";
+    decision: "keep" | "revise" | "abandon" | "stop";
+    reason?: string;
+  };
+  "request.opened": RunRequest;
+  "request.resolved": RequestResolved;
+  /** A `quiet` message is news, such as a related alert: it is shown to the model but interrupts nothing. */
+  "message.received": { text: string; by: string; quiet?: boolean };
+  "health.changed": {
+    step?: string;
+    from: HealthState;
+    state: HealthState;
+    belief: Record<HealthState, number>;
+    action: "none" | "remind" | "checkpoint" | "plan" | "warn" | "stop";
+    reason: string;
+  };
+  /** Ends the events that a fork copied from its parent. */
+  "run.forked": { parent_id: string; at: number };
+  "ledger.inherited": { writes: SentWrite[] };
+  /** Nothing starts after this. Writes in flight settle, and then the run finishes. */
+  "run.stopping": { status: "failed" | "cancelled"; error: RunError; by?: string };
+  "run.finished": {
+    status: "succeeded" | "failed" | "cancelled";
+    result: Result | null;
+    error: RunError | null;
+    handoff: Handoff | null;
+    usage: Usage;
+  };
+}
+
+export type EventType = keyof EventData;
+export type NewEvent = { [T in EventType]: { type: T; data: EventData[T] } }[EventType];
+export type RunEvent = NewEvent & { seq: number; at: string };
+
+export function event<T extends EventType>(type: T, data: EventData[T]): NewEvent {
+  return { type, data } as NewEvent;
+}
+
+export function timestamp(ms: number): string {
+  return new Date(ms).toISOString();
+}

@@ -1,0 +1,120 @@
+// How a goal step or a whole run comes to its answer.
+import { z } from "zod";
+import { chooseModel } from "../config/choose-model.ts";
+import type { Result } from "../log/events.ts";
+import { activePlan, isFinished, must, type PlanState, type RunState } from "../log/state.ts";
+import { viewFrom, worldOf } from "../plan/resolve.ts";
+import { titleOf } from "../plan/schema.ts";
+import { check, describeFault, type Fault, within } from "../values/faults.ts";
+import { asText, type Json, type JsonObject, tryParseJson } from "../values/json.ts";
+import { schemaFaults } from "../values/json-schema.ts";
+import { fill } from "../values/references.ts";
+import { jsonSchema } from "../values/schemas.ts";
+import { shorten } from "../values/text.ts";
+import { isPlanOnHold, isStale } from "./checkpoints.ts";
+import { fail, succeed } from "./ending.ts";
+import { checkCitations, resultOf, successfulCalls } from "./evidence.ts";
+import { type Move, move } from "./move.ts";
+import { type Ask, respond, respondWithFaults } from "./respond.ts";
+import { stepDone, stepFailed } from "./settle-steps.ts";
+
+const OUTDATED = "Not accepted: a message came while you were writing. Take it into account first.";
+
+/** Text that holds JSON counts as that JSON where the schema wants more than a string. */
+function fitToSchema(value: Json, schema: JsonObject | undefined): { value: Json; faults: Fault[] } {
+  const faults = schema ? schemaFaults(schema, value) : [];
+  const unfenced = typeof value === "string" ? value.trim().replace(/^```\w*|```$/g, "") : undefined;
+  const parsed = faults.length > 0 && unfenced !== undefined ? tryParseJson(unfenced) : undefined;
+  return schema && parsed !== undefined ? { value: parsed, faults: schemaFaults(schema, parsed) } : { value, faults };
+}
+
+const stepEndSchema = z.object({
+  status: z.enum(["done", "blocked"]).default("done"),
+  output: jsonSchema.default(null),
+  plan_holds: z.union([z.boolean(), z.stringbool()]).optional(),
+});
+
+export function finishStep(ask: Ask, args: JsonObject): Move {
+  const { state, conversation, reply } = ask;
+  const { step } = must(state.plan?.steps.get(conversation.step ?? ""), "step");
+  const written = check(stepEndSchema, args);
+  if (!written.ok) return respondWithFaults(ask, written.faults, "reply");
+  if (isStale(state, reply)) return respond(ask, OUTDATED);
+  const { status, plan_holds } = written.value;
+  const said = shorten(asText(written.value.output), 1_000);
+  const doubt = plan_holds === false && { surprise: `The step found that the plan no longer holds: ${said}` };
+  if (status === "blocked") {
+    return move(stepFailed(step, `It is blocked: ${said}`, { status, output: written.value.output, ...doubt }));
+  }
+  const { value: output, faults } = fitToSchema(written.value.output, step.output_schema);
+  if (faults.length > 0) return respondWithFaults(ask, within("output", faults), "answer");
+  return move(stepDone(state, step, output, { output, plan_holds, ...doubt }));
+}
+
+const answerSchema = z.object({
+  answer: jsonSchema,
+  outcome: z.enum(["completed", "partial", "inconclusive"]).default("completed"),
+  evidence: z.array(z.coerce.string()).default([]),
+  assumptions: z.array(z.string()).catch([]),
+});
+
+export function finish(ask: Ask, args: JsonObject): Move | undefined {
+  const { state, conversation, reply } = ask;
+  const written = check(answerSchema, args);
+  if (!written.ok) return respondWithFaults(ask, written.faults, "reply");
+  if (isStale(state, reply)) return respond(ask, OUTDATED);
+  const { value: answer, faults } = fitToSchema(written.value.answer, state.agent.output_schema);
+  if (faults.length > 0) return respondWithFaults(ask, within("answer", faults), "answer");
+
+  const { valid, invalid } = checkCitations(state, written.value.evidence);
+  if (invalid.length > 0 && !conversation.evidenceQueried) {
+    const usable = shorten(successfulCalls(state).join(", "), 1_000) || "none";
+    const text = `Not accepted: evidence must name calls that succeeded, which ${invalid.join(", ")} did not. Those that did: ${usable}.`;
+    return respond(ask, text, "evidence");
+  }
+  const unfounded = valid.length === 0 && (invalid.length > 0 || conversation.evidenceQueried);
+  const outcome = unfounded ? "inconclusive" : written.value.outcome;
+  return succeed(state, resultOf(state, { answer, outcome, evidence: valid }, written.value.assumptions));
+}
+
+/** The plan's own answer, if it has one that still tells the truth: a step that broke unexpectedly may have belied it. */
+function templateAnswer(state: RunState, plan: PlanState): Json | undefined {
+  const broke = plan.steps.values().some(({ step, status, superseded }) => {
+    return status === "failed" && step.on_error !== "continue" && !superseded;
+  });
+  if (plan.answer === undefined || broke) return undefined;
+  const filled = fill(plan.answer, viewFrom(worldOf(state), undefined).scope);
+  const { value, faults } = fitToSchema(filled.value, state.agent.output_schema);
+  return filled.missing.length + faults.length === 0 ? value : undefined;
+}
+
+export function needsWrittenAnswer(state: RunState, plan: PlanState): boolean {
+  const hasModel = chooseModel(state.agent, state.run.defaults, "executor") !== undefined;
+  return hasModel && templateAnswer(state, plan) === undefined;
+}
+
+/** Ends a finished plan that needs no model call for its answer. */
+export function answerFromPlan(state: RunState): Move | undefined {
+  const plan = activePlan(state);
+  if (!plan?.steps.values().every(isFinished) || isPlanOnHold(state) || state.requests.size > 0) return undefined;
+  if (needsWrittenAnswer(state, plan)) return undefined;
+  const answer = templateAnswer(state, plan);
+  return answer === undefined ? answerFromSteps(state) : conclude(state, answer);
+}
+
+/** The last resort: a plain account of the steps. */
+export function answerFromSteps(state: RunState): Move | undefined {
+  const lines = [...must(state.plan, "plan").steps.values()].map(({ step, status, reason, output }) => {
+    const detail = reason ?? (output === undefined ? "" : shorten(asText(output), 300));
+    return `${titleOf(step)}: ${status}. ${detail}`.trim();
+  });
+  const { value, faults } = fitToSchema(lines.join("\n"), state.agent.output_schema);
+  if (faults.length === 0) return conclude(state, value);
+  const why = within("answer", faults).map(describeFault).join(" ");
+  return move(...fail("answer_invalid", `The plan gives no answer that fits the agent's output_schema: ${why}`));
+}
+
+function conclude(state: RunState, answer: Json): Move | undefined {
+  const claim: Result = { answer, outcome: "completed", evidence: successfulCalls(state) };
+  return succeed(state, resultOf(state, claim, []));
+}

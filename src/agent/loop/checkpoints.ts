@@ -1,0 +1,70 @@
+import type { Agent } from "../config/agent.ts";
+import { chooseModel } from "../config/choose-model.ts";
+import { type CheckpointTrigger, event } from "../log/events.ts";
+import { activePlan, type Reply, type RunState } from "../log/state.ts";
+import { isGoalStep } from "../plan/schema.ts";
+import { strategyOf } from "../prompts/prompt.ts";
+import { fail } from "./ending.ts";
+import { type Move, move } from "./move.ts";
+
+/** ReWOO's point is two model calls for a whole task, so by default it asks only about surprises. */
+export function checkpointPolicy(state: RunState): NonNullable<Agent["planning"]["checkpoint"]> {
+  return state.agent.planning.checkpoint ?? (strategyOf(state) === "rewoo" ? "on_surprise" : "before_writes");
+}
+
+export function hasPlanner(state: RunState): boolean {
+  return chooseModel(state.agent, state.run.defaults, "planner") !== undefined;
+}
+
+function hasMessageAfter(state: RunState, seq: number): boolean {
+  return (state.notes.findLast((note) => note.interrupts)?.seq ?? 0) > seq;
+}
+
+/** Whether a person has said something since the model began this reply. */
+export function isStale(state: RunState, reply: Reply): boolean {
+  return hasMessageAfter(state, reply.seenSeq);
+}
+
+/** Why the model has to look at the plan before anything more of it starts. Rules have had their say by now. */
+export function dueCheckpoint(state: RunState): CheckpointTrigger | undefined {
+  if (!activePlan(state)) return undefined;
+  if (state.unchecked.some(({ surprise }) => surprise !== undefined)) return "surprise";
+  if (hasMessageAfter(state, state.heardSeq)) return "message";
+  return state.unchecked.length > 0 ? "step" : undefined;
+}
+
+/** While the plan is in question, no step and no write starts. */
+export function isPlanOnHold(state: RunState): boolean {
+  return state.feedback !== undefined || state.conversations.has(undefined) || dueCheckpoint(state) !== undefined;
+}
+
+export function mustLookBeforeWrite(state: RunState): boolean {
+  return checkpointPolicy(state) !== "on_surprise" && state.lastReadSeq > state.lookedSeq && hasPlanner(state);
+}
+
+/** Answers the checkpoints that need no model call, and with no model, all of them. */
+export function checkByRules(state: RunState): Move | undefined {
+  const plan = activePlan(state);
+  const trigger = dueCheckpoint(state);
+  if (!plan || !trigger) return undefined;
+  const withModel = hasPlanner(state);
+  for (const { step: id, surprise } of state.unchecked) {
+    const each = plan.steps.get(id);
+    if (surprise !== undefined || !each) continue;
+    const keep = { steps: [id], decision: "keep" as const };
+    if (isGoalStep(each.step) && each.status === "done") {
+      return move(event("checkpoint.decided", { ...keep, trigger: "finish_step", by: "model" }));
+    }
+    if (withModel && checkpointPolicy(state) === "every_step" && each.calls.length > 0) continue;
+    return move(event("checkpoint.decided", { ...keep, trigger: "step", by: "rules" }));
+  }
+  if (withModel) return undefined;
+  if (trigger === "message") {
+    const reason = "No model is configured to read the message.";
+    return move(event("checkpoint.decided", { steps: [], trigger, by: "rules", decision: "keep", reason }));
+  }
+  const steps = state.unchecked.map(({ step }) => step);
+  const reason = state.unchecked.map(({ step, surprise }) => `Step ${step}: ${surprise}`).join(" ");
+  const stop = event("checkpoint.decided", { steps, trigger, by: "rules", decision: "stop", reason });
+  return move(stop, ...fail("plan_failed", reason));
+}

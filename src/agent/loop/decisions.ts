@@ -1,0 +1,137 @@
+// A person's decision on an open request. Nothing else in the runtime approves.
+import { z } from "zod";
+import { argumentFaults, bindArguments } from "../config/arguments.ts";
+import { type DecisionAction, event, type NewEvent, type RequestResolved, type RunRequest } from "../log/events.ts";
+import { type Call, must, type RunState } from "../log/state.ts";
+import { replace } from "../plan/revise.ts";
+import { planSchema } from "../plan/schema.ts";
+import { type Checked, check, refuse, within } from "../values/faults.ts";
+import { isObject, type JsonObject } from "../values/json.ts";
+import { jsonObjectSchema, jsonSchema } from "../values/schemas.ts";
+import { writesToShow } from "./approval.ts";
+import { fail } from "./ending.ts";
+import { callFinished } from "./outcomes.ts";
+
+const MAX_REJECTIONS = 3;
+
+export const decisionSchema = z
+  .strictObject({
+    request_id: z.string().min(1),
+    action: z.enum(["approve", "edit", "reject", "answer", "assume_done", "assume_failed", "retry"]),
+    plan: jsonObjectSchema.optional().describe("With edit, on a plan request: the whole plan as it should be."),
+    args: jsonObjectSchema.optional().describe("With edit, on a write request: the arguments to send."),
+    value: jsonSchema.optional().describe("With answer or assume_done."),
+    error: z.string().optional().describe("With answer, on a client_tool request: the tool failed, and why."),
+    feedback: z.string().max(20_000).optional().describe("With reject on a plan request, the run plans again."),
+    allow_unresolved: z.boolean().optional().describe("Also approves the writes whose values are not known yet."),
+  })
+  .meta({ id: "Decision" });
+
+export type Decision = z.infer<typeof decisionSchema>;
+type Field = Exclude<keyof Decision, "request_id" | "action">;
+
+/** The actions that each kind of request takes, and the fields that may go with them. */
+const ACTIONS: Record<RunRequest["kind"], { [action in DecisionAction]?: Field[] }> = {
+  plan: { approve: ["allow_unresolved"], edit: ["plan", "allow_unresolved"], reject: [] },
+  write: { approve: ["allow_unresolved"], edit: ["args"], reject: [] },
+  question: { answer: ["value"] },
+  client_tool: { answer: ["value", "error"] },
+  unknown_outcome: { assume_done: ["value"], assume_failed: [], retry: [] },
+};
+
+/** Answering a question or a client tool lets no write through. Every other decision may. */
+export function needsApproveScope(action: DecisionAction): boolean {
+  return action !== "answer";
+}
+
+/** A decision's events in order. Each function gets the state as the events before it left it. */
+export type Resolution = ((state: RunState) => NewEvent[])[];
+
+export function resolveDecision(state: RunState, request: RunRequest, decision: Decision, by: string): Checked<Resolution> {
+  const { action } = decision;
+  const fields = ACTIONS[request.kind][action];
+  if (!fields) {
+    const actions = Object.keys(ACTIONS[request.kind]).join(", ");
+    return refuse("action", `"${action}" does not apply to a ${request.kind} request`, `Use one of: ${actions}.`);
+  }
+  // An approval that carried arguments would send something other than what its sender meant.
+  const stray = (["plan", "args", "value", "error"] as const).find((f) => decision[f] !== undefined && !fields.includes(f));
+  if (stray) return refuse(stray, `does not go with ${action} on a ${request.kind} request`, "Remove it, or use edit.");
+  const needed = action === "edit" || (action === "answer" && decision.error === undefined) ? fields[0] : undefined;
+  if (needed && decision[needed] === undefined) return refuse(needed, `is required with ${action}`, "Add it.");
+
+  const feedback = decision.feedback?.trim() || undefined;
+  const resolved: RequestResolved = { request_id: request.id, kind: request.kind, action, by, feedback };
+  if (request.kind === "plan") return decidePlan(state, request, decision, resolved);
+  if (request.kind === "question") return only(event("request.resolved", { ...resolved, value: decision.value }));
+  return decideCall(state, must(state.calls.get(request.call_id), "call"), decision, resolved);
+}
+
+function only(...events: NewEvent[]): Checked<Resolution> {
+  return { ok: true, value: [() => events] };
+}
+
+function decidePlan(
+  state: RunState,
+  { writes }: Extract<RunRequest, { kind: "plan" }>,
+  { action, plan, allow_unresolved }: Decision,
+  resolved: RequestResolved,
+): Checked<Resolution> {
+  const { by, feedback } = resolved;
+  if (action === "approve") return only(event("request.resolved", { ...resolved, writes, allow_unresolved }));
+  if (action === "reject") {
+    const rejected = event("request.resolved", resolved);
+    const error = { code: "plan_rejected", message: `The plan was rejected by ${by}.` };
+    if (!feedback) return only(rejected, event("run.stopping", { status: "cancelled", error, by }));
+    if (state.rejections + 1 < MAX_REJECTIONS) return only(rejected);
+    return only(rejected, ...fail(error.code, `The plan was rejected ${MAX_REJECTIONS} times. The last time: ${feedback}`));
+  }
+  const edited = check(planSchema, asWritten(plan ?? {}), "plan");
+  if (!edited.ok) return edited;
+  const reason = feedback ?? `Edited by ${by}.`;
+  const revised = replace(state, must(state.plan, "plan"), edited.value, { by: "person", reason });
+  if (!revised.ok) return { ok: false, faults: within("plan", revised.faults) };
+  const approve = (after: RunState): NewEvent[] => [
+    event("request.resolved", { ...resolved, writes: writesToShow(after), allow_unresolved }),
+  ];
+  return { ok: true, value: [() => [event("plan.revised", revised.value)], approve] };
+}
+
+/** People edit the plan that they read from the run, so what the run adds to a plan is taken off again. */
+function asWritten({ version: _version, source: _source, abandoned: _abandoned, ...plan }: JsonObject): JsonObject {
+  if (!Array.isArray(plan.steps)) return plan;
+  const own = plan.steps.filter((step) => !isObject(step) || (step.parent === undefined && step.status !== "obsolete"));
+  const steps = own.map((step) => {
+    if (!isObject(step)) return step;
+    const { status: _status, reason: _reason, depends_on: _dependsOn, ...written } = step;
+    return written;
+  });
+  return { ...plan, steps };
+}
+
+function decideCall(state: RunState, call: Call, decision: Decision, resolved: RequestResolved): Checked<Resolution> {
+  const { by, feedback } = resolved;
+  const settled = event("request.resolved", resolved);
+  const failure = (code: string, message: string): object => ({ error: { code, message } });
+  switch (decision.action) {
+    case "edit": {
+      const tool = must(state.tools.get(call.tool), "tool");
+      const { args } = bindArguments(tool, decision.args ?? {}, state.run.input);
+      const faults = within("args", argumentFaults(tool, args));
+      return faults.length > 0 ? { ok: false, faults } : only(event("request.resolved", { ...resolved, args }));
+    }
+    case "reject": {
+      const message = `${by} rejected this call, so it was not sent.${feedback ? ` They said: ${feedback}` : ""}`;
+      return only(settled, callFinished(call, "rejected", failure("rejected", message)));
+    }
+    case "assume_failed":
+      return only(settled, callFinished(call, "failed", failure("assumed_failed", `${by} found that it did not happen.`)));
+    case "assume_done":
+      return only(settled, callFinished(call, "ok", { output: decision.value ?? { assumed_done: true } }));
+    case "answer":
+      if (decision.error === undefined) return only(settled, callFinished(call, "ok", { output: decision.value }));
+      return only(settled, callFinished(call, "failed", failure("tool_error", decision.error)));
+    default:
+      return only(settled);
+  }
+}

@@ -1,0 +1,48 @@
+// Holds an answer against what the log shows.
+import type { Result } from "../log/events.ts";
+import { activePlan, type Call, type RunState } from "../log/state.ts";
+
+function succeeded({ status }: Call): boolean {
+  return status === "ok" || status === "dry_run";
+}
+
+export function successfulCalls(state: RunState): string[] {
+  return [...state.calls.values()].filter(succeeded).map(({ id }) => id);
+}
+
+/** A citation names a call that succeeded, or a done step, which stands for its successful calls. */
+export function checkCitations(state: RunState, citations: string[]): { valid: string[]; invalid: string[] } {
+  const valid = new Set<string>();
+  const invalid: string[] = [];
+  const calls = [...state.calls.values()].filter(succeeded);
+  for (const citation of citations) {
+    const id = citation.trim().replace(/^\[|\]$/g, "");
+    const stepIsDone = state.plan?.steps.get(id)?.status === "done";
+    const named = calls.filter((call) => call.id === id || (stepIsDone && call.step === id));
+    for (const call of named) valid.add(call.id);
+    if (named.length === 0 && !stepIsDone) invalid.push(citation);
+  }
+  return { valid: [...valid], invalid };
+}
+
+/** The log can lower the outcome that an answer claims, and never raises it. */
+export function resultOf(state: RunState, claim: Result, stated: string[]): Result {
+  const calls = [...state.calls.values()];
+  const working = new Set(calls.filter(succeeded).map(({ tool }) => tool));
+  const down = calls.filter((call) => call.status === "failed" && call.attempts > 0 && !call.write);
+  const failed_sources = [...new Set(down.map(({ tool }) => tool))].filter((tool) => !working.has(tool));
+  const stepsMissed = activePlan(state)
+    ?.steps.values()
+    .some(({ status, superseded }) => (status === "failed" || status === "blocked") && !superseded);
+
+  let { outcome } = claim;
+  if (outcome === "completed" && stepsMissed) outcome = "partial";
+  if (failed_sources.length > 0 && working.size === 0) outcome = "inconclusive";
+  const assumptions = [...state.assumptions, ...stated];
+  return {
+    ...claim,
+    outcome,
+    ...(failed_sources.length > 0 && { failed_sources }),
+    ...(assumptions.length > 0 && { assumptions }),
+  };
+}

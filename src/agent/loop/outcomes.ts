@@ -1,0 +1,91 @@
+// Turns what came back from a model or a tool into an event, and rules on whether to try again.
+import { chooseModel, costOf, priceOf } from "../config/choose-model.ts";
+import { type CallResult, type EventData, event, type NewEvent, timestamp } from "../log/events.ts";
+import { type Call, must, type RunState } from "../log/state.ts";
+import { entryOf } from "../log/transcript.ts";
+import type { ModelErrorCode, ModelOutcome, TokenUsage, ToolOutcome } from "../ports.ts";
+import { shorten } from "../values/text.ts";
+
+const MAX_ATTEMPTS = 3;
+/** A longer Retry-After counts as being down. */
+const LONGEST_WAIT_MS = 120_000;
+const NO_TOKENS: TokenUsage = { input: 0, output: 0, cached: 0, reasoning: 0 };
+const PASSING: ModelErrorCode[] = ["model_unavailable", "model_rate_limited"];
+
+function retryTime(now: number, attempt: number, firstWaitMs: number, askedMs: number | undefined): string | undefined {
+  const wait = askedMs ?? firstWaitMs * 3 ** (attempt - 1);
+  return attempt < MAX_ATTEMPTS && wait <= LONGEST_WAIT_MS ? timestamp(now + Math.ceil(wait)) : undefined;
+}
+
+function turnFinished(
+  state: RunState,
+  turn: number,
+  usage: EventData["model.finished"]["usage"],
+  rest: Partial<EventData["model.finished"]>,
+): NewEvent {
+  const { conversation, model } = must(state.turns.get(turn), `turn ${turn}`);
+  const usd = costOf(priceOf(state.agent, model), usage);
+  return event("model.finished", { turn, step: conversation.step, usage, usd, ...rest });
+}
+
+/** Nothing when the turn is no longer in flight, so a late or repeated reply changes nothing. */
+export function settleTurn(state: RunState, turn: number, outcome: ModelOutcome, now: number): NewEvent[] {
+  const started = state.turns.get(turn);
+  if (!started) return [];
+  const { conversation, reserved } = started;
+  if (outcome.ok) {
+    const output = Math.min(entryOf(outcome.message).tokens, reserved.output);
+    const usage = outcome.usage ?? { ...NO_TOKENS, input: reserved.input, output, estimated: true };
+    return [turnFinished(state, turn, usage, { message: outcome.message, truncated: outcome.truncated || undefined })];
+  }
+  const { code, message, retryAfterMs } = outcome;
+  const again = PASSING.includes(code) ? retryTime(now, conversation.failures + 1, 500, retryAfterMs) : undefined;
+  const mayFallBack = !conversation.onFallback && code !== "context_overflow";
+  const fallback = !again && mayFallBack && chooseModel(state.agent, state.run.defaults, "fallback") !== undefined;
+  const retry = fallback ? { retry_at: timestamp(now), fallback } : { retry_at: again };
+  const error = { code, message: shorten(message, 2_000) };
+  return [turnFinished(state, turn, outcome.usage ?? NO_TOKENS, { error, ...retry })];
+}
+
+/** The provider will have read the prompt, so that much is charged. */
+export function interruptTurn(state: RunState, turn: number, retryAt?: string): NewEvent {
+  const { reserved } = must(state.turns.get(turn), `turn ${turn}`);
+  const error = { code: "interrupted", message: "The model call was interrupted." };
+  return turnFinished(state, turn, { ...NO_TOKENS, input: reserved.input, estimated: true }, { error, retry_at: retryAt });
+}
+
+export function callFinished(call: Call, status: CallResult, rest: Partial<EventData["tool.finished"]>): NewEvent {
+  const args = call.attempts === 0 ? call.args : undefined;
+  return event("tool.finished", { call_id: call.id, step: call.step, tool: call.tool, status, args, ...rest });
+}
+
+/** Gives up on a call. A write that may have reached its tool stays unknown. */
+export function dropCall(call: Call, message: string): NewEvent {
+  const mayHaveActed = call.write && (call.uncertain || call.status === "running");
+  return callFinished(call, mayHaveActed ? "unknown" : "cancelled", { error: { code: "cancelled", message } });
+}
+
+/** Nothing when that attempt is no longer in flight. */
+export function settleCall(state: RunState, id: string, attempt: number, outcome: ToolOutcome, now: number): NewEvent[] {
+  const call = state.calls.get(id);
+  if (call?.status !== "running" || call.attempts !== attempt) return [];
+  if (outcome.ok) return [callFinished(call, "ok", { output: outcome.output })];
+
+  const unknown = call.write && (outcome.uncertain || call.uncertain === true);
+  const safe = !unknown || state.tools.get(call.tool)?.idempotent === true;
+  const retries = safe && outcome.transient && !state.stopping;
+  const retry_at = retries ? retryTime(now, attempt, 200, outcome.retryAfterMs) : undefined;
+  const error = { code: outcome.code, message: shorten(outcome.message, 2_000) };
+  return [callFinished(call, unknown ? "unknown" : "failed", { error, retry_at })];
+}
+
+/** Settles whatever a log shows as in flight when nothing is, as after a crash. Client tools are still with the caller. */
+export function recover(state: RunState, now: number): NewEvent[] {
+  const message = "The runtime restarted while this call was in flight.";
+  const lost: ToolOutcome = { ok: false, code: "interrupted", message, uncertain: true, transient: true, retryAfterMs: 0 };
+  const calls = [...state.openCalls].filter((call) => call.status === "running" && !call.request);
+  return [
+    ...state.turns.keys().map((turn) => interruptTurn(state, turn, timestamp(now))),
+    ...calls.flatMap((call) => settleCall(state, call.id, call.attempts, lost, now)),
+  ];
+}

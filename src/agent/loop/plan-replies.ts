@@ -1,0 +1,93 @@
+// The control functions that write, keep, change or give up a plan.
+import { z } from "zod";
+import { type EventData, event, type NewEvent } from "../log/events.ts";
+import { must } from "../log/state.ts";
+import { checkPlan } from "../plan/check.ts";
+import { tidyPlan, unquote } from "../plan/read.ts";
+import { replace, revise } from "../plan/revise.ts";
+import { planSchema, stepSchema } from "../plan/schema.ts";
+import { strategyOf } from "../prompts/prompt.ts";
+import { check } from "../values/faults.ts";
+import { asText, type JsonObject } from "../values/json.ts";
+import { jsonSchema } from "../values/schemas.ts";
+import { plural } from "../values/text.ts";
+import { type Move, move } from "./move.ts";
+import { type Ask, respondWithFaults } from "./respond.ts";
+
+const submissionSchema = z.object({
+  ...planSchema.shape,
+  assumptions: z.array(z.string()).optional().catch(undefined),
+});
+
+export function submitPlan(ask: Ask, args: JsonObject): Move {
+  const { state, conversation } = ask;
+  const strategy = strategyOf(state);
+  const submitted = check(submissionSchema, tidyPlan(args));
+  if (!submitted.ok) return respondWithFaults(ask, submitted.faults, "plan");
+  const { answer, assumptions } = submitted.value;
+  if (state.plan) {
+    const reason = `Rejected: ${state.feedback}`;
+    const revised = replace(state, state.plan, submitted.value, { by: "planner", reason, strategy });
+    return revised.ok ? move(event("plan.revised", revised.value)) : respondWithFaults(ask, revised.faults, "plan");
+  }
+  const steps = checkPlan(submitted.value, { agent: state.agent, strategy });
+  if (!steps.ok) return respondWithFaults(ask, steps.faults, "plan");
+  const created = event("plan.created", { version: 1, source: "model", steps: steps.value, answer, assumptions });
+  if (conversation.purpose === "plan") return move(created);
+  const reasons = [`The model chose to plan after ${plural(state.usage.tool_calls, "tool call")}.`];
+  const routing = must(state.routing, "routing");
+  return move(event("route.decided", { ...routing, decision: "plan", by: "model", reasons, miss: true }), created);
+}
+
+/** It covers only the steps that had finished when the model was asked. */
+function decided(ask: Ask, decision: EventData["checkpoint.decided"]["decision"], reason?: string): NewEvent {
+  const steps = ask.state.unchecked.filter(({ seq }) => seq < ask.reply.seenSeq).map(({ step }) => step);
+  const trigger = ask.conversation.trigger ?? "answer";
+  return event("checkpoint.decided", { steps, trigger, by: "model", decision, reason });
+}
+
+export function keepPlan(ask: Ask): Move {
+  return move(decided(ask, "keep"));
+}
+
+export function abandonPlan(ask: Ask, args: JsonObject): Move {
+  const reason = asText(args.reason ?? "No reason was given.");
+  return move(decided(ask, "abandon", reason), event("plan.abandoned", { by: "model", reason }));
+}
+
+const hypothesisSchema = z.object({
+  cause: z.string(),
+  likelihood: z.union([z.number(), z.string()]),
+  evidence: jsonSchema.default(""),
+});
+
+const revisionSchema = z.object({
+  reason: z.string().min(1),
+  hypotheses: z.array(hypothesisSchema).max(20).optional(),
+  obsolete: z.array(z.union([z.string(), z.object({ id: z.string(), reason: z.string().optional() })])).default([]),
+  steps: z.array(stepSchema).default([]),
+  answer: jsonSchema.optional(),
+});
+
+export function revisePlan(ask: Ask, args: JsonObject): Move {
+  const { state } = ask;
+  const plan = must(state.plan, "plan");
+  const written = check(revisionSchema, { ...tidyPlan(args), obsolete: unquote(args.obsolete ?? []) });
+  if (!written.ok) return respondWithFaults(ask, written.faults, "plan");
+  const { reason } = written.value;
+  const hypotheses = written.value.hypotheses?.toSorted((a, b) => Number(b.likelihood) - Number(a.likelihood) || 0);
+
+  const cap = state.agent.planning.max_revisions;
+  if (plan.revisions >= cap) {
+    const why = `The plan needed another revision, past max_revisions (${cap}): ${reason}`;
+    return move(decided(ask, "abandon", why), event("plan.abandoned", { by: "rules", reason: why, hypotheses }));
+  }
+  const obsolete = written.value.obsolete.map((each) =>
+    typeof each === "string" ? { id: each, reason } : { id: each.id, reason: each.reason ?? reason },
+  );
+  // A runbook or a supplied plan never had to keep to the strategy's kinds of step, so nor do its revisions.
+  const strategy = plan.source === "model" ? strategyOf(state) : undefined;
+  const revised = revise(state, plan, { ...written.value, hypotheses, obsolete }, strategy);
+  if (!revised.ok) return respondWithFaults(ask, revised.faults, "plan");
+  return move(decided(ask, "revise", reason), event("plan.revised", revised.value));
+}

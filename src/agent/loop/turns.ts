@@ -1,0 +1,91 @@
+// Decides when the model is called, and for what.
+import { chooseModel, MODEL_NOT_CONFIGURED } from "../config/choose-model.ts";
+import { steer } from "../health/steer.ts";
+import { event, type NewEvent } from "../log/events.ts";
+import { activePlan, type Conversation, isFinished, type RunState } from "../log/state.ts";
+import { newConversation, type Opening } from "../log/transcript.ts";
+import { isGoalStep } from "../plan/schema.ts";
+import { promptFor } from "../prompts/prompt.ts";
+import { MAX_SQUEEZE } from "../prompts/results.ts";
+import { needsWrittenAnswer } from "./answers.ts";
+import { contextTokens, outputTokens, reserve } from "./budget.ts";
+import { dueCheckpoint } from "./checkpoints.ts";
+import { fail } from "./ending.ts";
+import { firstMove, type Move, move } from "./move.ts";
+import { giveUp } from "./replies.ts";
+
+/** One try and two repairs. */
+const MAX_FAULTS = 3;
+
+export function startTurns(state: RunState, now: number): Move | undefined {
+  const own = state.conversations.get(undefined) ?? nextOpening(state);
+  const goals = activePlan(state)?.steps.values() ?? [];
+  return (
+    (own && takeTurn(state, own, now)) ??
+    firstMove(goals, ({ step, status }) => {
+      return status === "running" && isGoalStep(step) ? takeTurn(state, { purpose: "step", step: step.id }, now) : undefined;
+    })
+  );
+}
+
+function nextOpening(state: RunState): Opening | undefined {
+  if (!state.plan) return state.routing && { purpose: state.routing.decision === "plan" ? "plan" : "act" };
+  const plan = activePlan(state);
+  // The calls of dropped steps settle first, so that the model is told what became of them.
+  if (!plan) return state.openCalls.size === 0 ? { purpose: "act" } : undefined;
+  if (state.feedback !== undefined) return { purpose: "plan" };
+  const trigger = dueCheckpoint(state);
+  if (!trigger) {
+    const over = plan.steps.values().every(isFinished) && !state.openCalls.values().some((call) => call.write);
+    return over && needsWrittenAnswer(state, plan) ? { purpose: "answer" } : undefined;
+  }
+  // One checkpoint that sees every result in flight is cheaper and better informed than one for each.
+  const resultsComing = state.openCalls.values().some((call) => {
+    return !call.origin && !call.request && (call.status === "running" || (!call.write && call.retryAt !== undefined));
+  });
+  return resultsComing ? undefined : { purpose: "checkpoint", trigger };
+}
+
+/** The next move of a conversation that is open, or the first of a new one. */
+export function takeTurn(state: RunState, opening: Opening, now: number): Move | undefined {
+  const open = state.conversations.get(opening.step);
+  const conversation = open ?? newConversation(opening, state.seq + 1);
+  const { purpose, step, trigger, error } = conversation;
+  if (conversation.busy || conversation.reply || (conversation.retryAt ?? 0) > now) return undefined;
+  if (conversation.faults >= MAX_FAULTS) return giveUp(state, conversation);
+  if (error && conversation.retryAt === undefined) {
+    const smaller = error.code === "context_overflow" ? compaction(conversation) : undefined;
+    return smaller ? move(smaller) : move(...fail(error.code, error.message));
+  }
+  const steering = open && steer(state, open);
+  if (steering) return move(...steering);
+
+  const role = conversation.onFallback ? "fallback" : purpose === "plan" || purpose === "checkpoint" ? "planner" : "executor";
+  const ownModel = conversation.onFallback ? undefined : state.plan?.steps.get(step ?? "")?.step.model;
+  const model = chooseModel(state.agent, state.run.defaults, role, ownModel);
+  if (!model) return move(...fail("model_not_configured", MODEL_NOT_CONFIGURED));
+
+  const { messages, functions, tokens } = promptFor(state, conversation);
+  const smaller = open && tokens + outputTokens(state) > contextTokens(state) ? compaction(open) : undefined;
+  if (smaller) return move(smaller);
+  const reserved = reserve(state, model.name, tokens);
+  if (reserved === "wait") return undefined;
+  if (Array.isArray(reserved)) return move(...reserved);
+
+  const turn = state.usage.turns + 1;
+  const mustCall = purpose === "plan" || purpose === "checkpoint";
+  const request = { model: model.name, provider: model.provider, messages, functions, mustCall, maxOutputTokens: reserved.output };
+  const started = event("model.started", { turn, purpose, step, trigger, model: model.name, reserved });
+  return { events: [started], effect: { type: "model", turn, request } };
+}
+
+/**
+ * Puts the older two thirds of the results aside, always keeping the last reply's. When that frees too little, it halves
+ * every excerpt. Large strides keep the prompt's prefix stable for longer.
+ */
+function compaction({ entries, compactedUpto, squeeze, step }: Conversation): NewEvent | undefined {
+  const lastReply = entries.findLastIndex(({ message }) => message.role === "assistant");
+  const upto = Math.min(lastReply, compactedUpto + Math.ceil(((entries.length - compactedUpto) * 2) / 3));
+  if (upto > compactedUpto) return event("context.compacted", { step, upto, squeeze });
+  return squeeze < MAX_SQUEEZE ? event("context.compacted", { step, upto: compactedUpto, squeeze: squeeze + 1 }) : undefined;
+}

@@ -1,0 +1,118 @@
+import type { Strategy } from "../config/agent.ts";
+import type { EventData, Hypothesis, PlanDiff } from "../log/events.ts";
+import { isFinished, type PlanState, type RunState } from "../log/state.ts";
+import { type Checked, refuse, suggest } from "../values/faults.ts";
+import { canonical, type Json } from "../values/json.ts";
+import { checkOrder, checkSteps } from "./check.ts";
+import { dependenciesOf, isBarrier } from "./graph.ts";
+import { isGoalStep, type Plan, type PlanStep, type Step } from "./schema.ts";
+
+type Revised = EventData["plan.revised"];
+
+export interface Revision {
+  reason: string;
+  hypotheses?: Hypothesis[];
+  obsolete: { id: string; reason: string }[];
+  steps: Step[];
+  answer?: Json;
+}
+
+/** A model's revision: dead steps become obsolete, and new ones are added. */
+export function revise(state: RunState, plan: PlanState, revision: Revision, strategy?: Strategy): Checked<Revised> {
+  const existing = [...plan.steps.keys()];
+  const obsolete: PlanDiff["obsolete"] = [];
+  for (const [index, { id, reason }] of revision.obsolete.entries()) {
+    const named = plan.steps.get(id);
+    if (!named) return refuse(`obsolete[${index}].id`, `"${id}" is not a step`, suggest(id, existing));
+    if (named.status === "done") {
+      return refuse(`obsolete[${index}].id`, `"${id}" is done, and a finished step never changes`, "Leave it out.");
+    }
+    const inner = [...plan.steps.values()].filter((each) => each.step.id.startsWith(`${id}/`) && !isFinished(each));
+    for (const { step } of [...inner, named]) {
+      if (!obsolete.some((each) => each.id === step.id)) obsolete.push({ id: step.id, reason });
+    }
+  }
+  if (obsolete.length === 0 && revision.steps.length === 0) {
+    return refuse("steps", "and obsolete are both empty", "Add or drop a step, or keep the plan.");
+  }
+  const added = checkSteps(revision, { agent: state.agent, strategy, existing });
+  if (!added.ok) return added;
+
+  const dead = new Set(obsolete.map(({ id }) => id));
+  const isLive = ({ id }: PlanStep): boolean => !dead.has(id) && plan.steps.get(id)?.status === "pending";
+  const steps = [...plan.steps.values()].map(({ step }) => step);
+  const all = [...steps, ...added.value];
+  let position = 0;
+  for (const step of added.value) {
+    const needed = dependenciesOf(step, all);
+    position = Math.max(position, steps.findLastIndex(({ id }) => needed.has(id)) + 1);
+    // A goal step may write too, so new steps go ahead of it just as they go ahead of a write.
+    const ahead = steps.findIndex(
+      (other, index) => index >= position && isLive(other) && (isBarrier(other, state.tools) || isGoalStep(other)),
+    );
+    position = ahead === -1 ? steps.length : ahead;
+    steps.splice(position++, 0, step);
+  }
+  const { reason, hypotheses, answer } = revision;
+  const diff = { added: added.value.map(({ id }) => id), obsolete, changed: [] };
+  return finish(state, plan, steps, { by: "model", reason, hypotheses, diff, answer });
+}
+
+/**
+ * A whole plan in place of one that awaited approval, from a person's edit or from the planner after a rejection.
+ * Steps that have started may be repeated unchanged or left out; the others may change or go.
+ */
+export function replace(
+  state: RunState,
+  plan: PlanState,
+  next: Plan,
+  { by, reason, strategy }: { by: "person" | "planner"; reason: string; strategy?: Strategy },
+): Checked<Revised> {
+  const given = new Set(next.steps.map(({ id }) => id));
+  const fixed = [...plan.steps.values()].filter(({ status }) => status !== "pending").map(({ step }) => step);
+  const existing = fixed.map(({ id }) => id).filter((id) => !given.has(id));
+  const checked = checkSteps(next, { agent: state.agent, strategy, existing });
+  if (!checked.ok) return checked;
+
+  const diff: PlanDiff = { added: [], obsolete: [], changed: [] };
+  for (const after of checked.value) {
+    const known = plan.steps.get(after.id);
+    if (!known) diff.added.push(after.id);
+    else if (known.status === "pending") {
+      if (!same(known.step, after)) diff.changed.push({ id: after.id, before: known.step, after });
+    } else if (!same(work(known.step), work(after)) || known.status === "obsolete") {
+      const field = `steps[${next.steps.findIndex(({ id }) => id === after.id.split("/")[0])}]`;
+      return refuse(field, `changes "${after.id}", which is ${known.status}`, "Leave it out, or use a new id.");
+    }
+  }
+  const kept = new Set(checked.value.map(({ id }) => id));
+  const leftOut = [...plan.steps.values()].filter(({ step }) => !kept.has(step.id));
+  diff.obsolete = leftOut.filter((each) => !isFinished(each)).map(({ step }) => ({ id: step.id, reason }));
+  const steps = [...leftOut.map(({ step }) => step), ...checked.value];
+  return finish(state, plan, steps, { by, reason, diff, answer: next.answer });
+}
+
+/** What a step does, apart from how it is described. */
+function work({ tool, runbook, args, each, when, title }: PlanStep): object {
+  return { tool, runbook, args: args ?? {}, each, when, title: (tool ?? runbook) ? undefined : title };
+}
+
+function same(a: object, b: object): boolean {
+  return canonical(a as Json) === canonical(b as Json);
+}
+
+function finish(
+  state: RunState,
+  plan: PlanState,
+  steps: PlanStep[],
+  change: Omit<Revised, "version" | "steps" | "order">,
+): Checked<Revised> {
+  const unfinished = steps.filter(({ id }) => {
+    const known = plan.steps.get(id);
+    return !(known && isFinished(known)) && !change.diff.obsolete.some((each) => each.id === id);
+  });
+  const ordered = checkOrder(unfinished, steps, state.agent);
+  if (!ordered.ok) return ordered;
+  const added = steps.filter(({ id }) => !plan.steps.has(id));
+  return { ok: true, value: { version: plan.version + 1, ...change, steps: added, order: steps.map(({ id }) => id) } };
+}

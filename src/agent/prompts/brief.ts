@@ -1,0 +1,104 @@
+// What the model is told about the run so far. It is built from the state for each call and is never stored.
+import type { CheckpointTrigger } from "../log/events.ts";
+import type { Call, Conversation, RunState, StepState } from "../log/state.ts";
+import { resolvedTitle } from "../plan/resolve.ts";
+import { isGoalStep } from "../plan/schema.ts";
+import { asText } from "../values/json.ts";
+import { shorten } from "../values/text.ts";
+import { describeOutcome, excerpt, excerptChars } from "./results.ts";
+
+/** All the outputs in one brief share about this many full excerpts. */
+const SHARED_EXCERPTS = 6;
+
+/** The task comes first and changes least, which keeps the prompt's prefix stable. */
+export function brief(state: RunState, conversation: Conversation): string {
+  const { task, input } = state.run;
+  const { squeeze, openedSeq } = conversation;
+  const full = excerptChars(squeeze);
+  const earlier = state.calls.values().filter(({ createdSeq, step, early }) => {
+    return createdSeq < openedSeq && step === undefined && early === undefined;
+  });
+  const loose = [...earlier];
+  const steps = [...(state.plan?.steps.values() ?? [])];
+  const outputs = loose.length + steps.reduce((sum, each) => sum + Math.max(1, each.calls.length), 0);
+  const limit = Math.floor(Math.min(full, Math.max(full / 20, (full * SHARED_EXCERPTS) / outputs)));
+  const parts = [
+    excerpt("task", task, full * 8),
+    input !== null && `Input: ${excerpt("input", JSON.stringify(input), full * 2)}`,
+    ...state.notes.filter(({ seq }) => seq < openedSeq).map(({ text }) => shorten(text, full)),
+    loose.length > 0 && `Calls so far:\n${loose.map((call) => describeCall(call, limit)).join("\n")}`,
+    steps.length > 0 && `Plan:\n${steps.map((each) => describeStep(state, each, limit)).join("\n")}`,
+    instruction(state, conversation),
+  ];
+  return parts.filter(Boolean).join("\n\n");
+}
+
+function signature(call: Call): string {
+  return `${call.tool} ${shorten(JSON.stringify(call.args), 300)}`;
+}
+
+function describeCall(call: Call, limit: number): string {
+  return `[${call.id}] ${signature(call)} -> ${describeOutcome(call, limit)}`;
+}
+
+function describeStep(state: RunState, each: StepState, limit: number): string {
+  const { step, status, reason, calls, output } = each;
+  const { id, title, purpose, parent: _parent, answer: _answer, ...work } = step;
+  const only = !each.items && calls[0];
+  if (only && only.id === id) return `${status} ${describeCall(only, limit)}`;
+
+  const goal = isGoalStep(step);
+  const what = goal ? resolvedTitle(state, step) : status === "pending" ? JSON.stringify(work) : (step.tool ?? title);
+  const lines = [`${status} [${id}] ${what ?? step.runbook}${reason ? ` (${reason})` : ""}`];
+  if (output !== undefined && calls.length === 0) lines.push(`-> ${excerpt(id, asText(output), limit)}`);
+  // A finished goal step's own calls are named so that they can be cited; its output already sums them up.
+  const made = goal && status !== "running" ? [...state.calls.values()].filter((call) => call.step === id) : [];
+  lines.push(...calls.map((call) => describeCall(call, limit)));
+  lines.push(...made.map((call) => `[${call.id}] ${signature(call)}: ${call.status}`));
+  return lines.join("\n  ");
+}
+
+const CHECKPOINT_QUESTIONS: Partial<Record<CheckpointTrigger, string>> = {
+  before_write: "A write is next. Keep the plan only if the results support its pending writes.",
+  message: "The user has sent a message. Keep the plan only if it still does what they want.",
+};
+
+function instruction(state: RunState, { purpose, step, trigger }: Conversation): string | undefined {
+  const { plan } = state;
+  switch (purpose) {
+    case "plan":
+      if (state.feedback === undefined) return undefined;
+      return `A person rejected the pending steps, saying: ${state.feedback}\nSubmit a plan for what is left. It may use the finished steps' outputs.`;
+    case "act":
+      return plan && `The plan was abandoned: ${plan.abandoned}\nFinish the task without it. Do not repeat a write that is done.`;
+    case "step": {
+      const position = [...(plan?.steps.keys() ?? [])].indexOf(step ?? "") + 1;
+      return `You are on step ${position} of ${plan?.steps.size}, [${step}].`;
+    }
+    case "checkpoint": {
+      const surprises = state.unchecked.flatMap((each) => (each.surprise ? [`[${each.step}] ${each.surprise}`] : []));
+      if (surprises.length === 0) return CHECKPOINT_QUESTIONS[trigger ?? "step"] ?? "Do the pending steps still hold?";
+      return (
+        `Surprise:\n${surprises.join("\n")}\nTo revise, give two or more hypotheses for the cause, each with a ` +
+        "likelihood from 0 to 1 and its evidence, and plan around the likeliest. Drop a step whose source is down, " +
+        "with the reason. Steps that need a failed step cannot run."
+      );
+    }
+    case "answer":
+      return undefined;
+  }
+}
+
+export function reminder(state: RunState, step: string | undefined, reason: string, last: boolean): string {
+  const current = step === undefined ? undefined : state.plan?.steps.get(step)?.step;
+  const distinct = new Map([...state.calls.values()].map((call) => [call.fingerprint, call]));
+  const known = [...distinct.values()].slice(-12).map((call) => describeCall(call, 200));
+  return [
+    reason,
+    `The goal: ${shorten(current ? resolvedTitle(state, current) : state.run.task, 1_000)}`,
+    `What you already know:\n${known.join("\n")}`,
+    last
+      ? "Answer now with what you have, or take a different approach. More of the same will stop the run."
+      : "Do not repeat these calls. Try something different, or finish with what you have.",
+  ].join("\n");
+}

@@ -1,0 +1,100 @@
+import type { Agent, Strategy } from "../config/agent.ts";
+import { visibleParameters } from "../config/arguments.ts";
+import type { Conversation, RunState } from "../log/state.ts";
+import type { FunctionSpec, Message } from "../ports.ts";
+import { brief } from "./brief.ts";
+import * as control from "./functions.ts";
+import { CUT_MARK } from "./results.ts";
+import { type PromptKind, systemPrompt } from "./system.ts";
+import { estimateTokens } from "./tokens.ts";
+
+export interface Prompt {
+  messages: Message[];
+  functions: FunctionSpec[];
+  /** An estimate that errs on the high side. */
+  tokens: number;
+}
+
+export function strategyOf(state: RunState): Strategy {
+  return state.routing?.strategy ?? state.agent.planning.strategy;
+}
+
+/** Everything sent for a conversation's next turn. Replaying a log up to a `model.started` gives that turn's prompt. */
+export function promptFor(state: RunState, conversation: Conversation): Prompt {
+  const { purpose, entries } = conversation;
+  const controls = controlsFor(state, conversation);
+  const kind: PromptKind = { purpose, strategy: strategyOf(state), planning: planningIn(conversation, controls) };
+  const fixed = fixedPart(state.agent, kind);
+  const opening = brief(state, conversation);
+  const messages: Message[] = [
+    { role: "system", content: fixed.system },
+    ...(state.run.history ?? []).flatMap(({ task, reply }): Message[] => [
+      { role: "user", content: task },
+      { role: "assistant", content: reply, calls: [] },
+    ]),
+    { role: "user", content: opening },
+  ];
+  let tokens = fixed.tokens + estimateTokens(JSON.stringify([messages.slice(1), controls]));
+  for (const entry of entries) {
+    messages.push(entry.message);
+    tokens += entry.tokens;
+  }
+  const anythingCut = messages.some(({ role, content }) => role !== "assistant" && content.includes(CUT_MARK));
+  const functions = [...fixed.tools, ...controls, ...(anythingCut ? [control.READ_OUTPUT] : [])];
+  return { messages, functions, tokens: tokens + (anythingCut ? 80 : 0) };
+}
+
+/** The control functions that apply now, apart from `read_output`. */
+export function controlsFor(state: RunState, { purpose, step, trigger }: Conversation): FunctionSpec[] {
+  const { planning, output_schema } = state.agent;
+  const strategy = strategyOf(state);
+  const mayAsk = state.questions < planning.max_questions;
+  const asking = mayAsk ? [control.ASK_USER] : [];
+  switch (purpose) {
+    case "plan":
+      return [control.submitPlan(strategy, mayAsk), ...asking];
+    case "act": {
+      const mayPlan = state.routing?.mode === "auto" && !state.plan;
+      return [control.finish(output_schema, mayAsk), ...asking, ...(mayPlan ? [control.switchToPlan(strategy)] : [])];
+    }
+    case "step":
+      return [control.finishStep(state.plan?.steps.get(step ?? "")?.step.output_schema), ...asking];
+    case "checkpoint":
+      return [control.KEEP_PLAN, control.revisePlan(strategy, trigger === "surprise"), control.ABANDON_PLAN];
+    case "answer": {
+      const replans = strategy === "dag" || strategy === "adaptive";
+      const mayRevise = replans && (state.plan?.revisions ?? 0) < planning.max_revisions;
+      return [control.finish(output_schema, mayAsk), ...(mayRevise ? [control.revisePlan(strategy, false)] : [])];
+    }
+  }
+}
+
+function planningIn({ purpose, trigger }: Conversation, controls: FunctionSpec[]): PromptKind["planning"] {
+  if (purpose === "plan" || trigger === "surprise" || trigger === "message") return "full";
+  return controls.some(({ name }) => name === "submit_plan" || name === "revise_plan") ? "outline" : "none";
+}
+
+interface FixedPart {
+  system: string;
+  tools: FunctionSpec[];
+  tokens: number;
+}
+
+const fixedParts = new WeakMap<Agent, Map<string, FixedPart>>();
+
+function fixedPart(agent: Agent, kind: PromptKind): FixedPart {
+  const known = fixedParts.get(agent) ?? new Map<string, FixedPart>();
+  fixedParts.set(agent, known);
+  const key = Object.values(kind).join();
+  const cached = known.get(key);
+  if (cached) return cached;
+  const system = systemPrompt(agent, kind);
+  const tools = (kind.purpose === "act" || kind.purpose === "step" ? agent.tools : []).map((tool) => ({
+    name: tool.name,
+    description: tool.description,
+    parameters: visibleParameters(tool),
+  }));
+  const part = { system, tools, tokens: estimateTokens(system + JSON.stringify(tools)) };
+  known.set(key, part);
+  return part;
+}

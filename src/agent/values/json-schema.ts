@@ -1,0 +1,96 @@
+import { type OutputUnit, type Schema, Validator } from "@cfworker/json-schema";
+import { type Fault, joinField, suggest } from "./faults.ts";
+import { isBigNumber, isObject, type Json, type JsonObject, mapLeaves } from "./json.ts";
+
+const validators = new WeakMap<JsonObject, Validator>();
+
+function validatorFor(schema: JsonObject): Validator {
+  const known = validators.get(schema);
+  if (known) return known;
+  const draft = String(schema.$schema).includes("draft-04") ? "4" : "2020-12";
+  const validator = new Validator(withDoubles(schema) as Schema, draft, false);
+  validators.set(schema, validator);
+  return validator;
+}
+
+/** A copy that the validator can read and annotate. */
+function withDoubles(value: Json): Json {
+  return mapLeaves(value, (leaf) => (isBigNumber(leaf) ? Number(leaf.rawJSON) : leaf));
+}
+
+/** These only say that something inside failed, which has an error of its own. */
+const WRAPPERS = new Set(["properties", "items", "prefixItems", "additionalProperties", "allOf", "$ref", "if"]);
+const ALTERNATIVES = /\/(anyOf|oneOf|not|then|else|contains|uniqueItems|enum|const)(\/|$)/;
+
+/** Checks a value against a JSON Schema. Strings for which `isUnknown` holds stand for values that are still to come. */
+export function schemaFaults(schema: JsonObject, value: Json, isUnknown?: (text: string) => boolean): Fault[] {
+  let errors: OutputUnit[];
+  try {
+    errors = validatorFor(schema).validate(withDoubles(value)).errors;
+  } catch (error) {
+    return [{ field: "", message: `cannot be checked, as the schema is broken: ${(error as Error).message}` }];
+  }
+  const faults = errors.flatMap((error): Fault[] => {
+    if (WRAPPERS.has(error.keyword)) return [];
+    const path = error.instanceLocation.split("/").slice(1).map(decodePointer);
+    const field = path.reduce<string>((parent, key) => joinField(parent, /^\d+$/.test(key) ? Number(key) : key), "");
+    if (error.keyword === "false") return extraProperty(schema, path, field);
+    if (isUnknown && awaitsValue(valueAt(value, path), error, isUnknown)) return [];
+    return [{ field, message: `does not fit the schema: ${error.error.replace(/\.$/, "")}` }];
+  });
+  // Whatever the filters above dropped, a complete value that failed must never pass.
+  if (faults.length === 0 && errors[0] && !isUnknown) return [{ field: "", message: errors[0].error }];
+  return faults.slice(0, 8);
+}
+
+/** The validator also reports a declared property as extra when it fails its own schema. */
+function extraProperty(schema: JsonObject, path: string[], field: string): Fault[] {
+  const holder = path.slice(0, -1).reduce<Json | undefined>((at, key) => {
+    return isObject(at) ? (valueAt(at, ["properties", key]) ?? at.items) : undefined;
+  }, schema);
+  const declared = isObject(holder) && isObject(holder.properties) ? Object.keys(holder.properties) : undefined;
+  const key = path.at(-1) ?? "";
+  if (declared?.includes(key)) return [];
+  return [{ field, message: "is not a known field", fix: declared && suggest(key, declared) }];
+}
+
+function awaitsValue(value: Json | undefined, error: OutputUnit, isUnknown: (text: string) => boolean): boolean {
+  if (typeof value === "string" && isUnknown(value)) return true;
+  return ALTERNATIVES.test(error.keywordLocation) && isUnknown(JSON.stringify(value ?? null));
+}
+
+function valueAt(value: Json, path: string[]): Json | undefined {
+  return path.reduce<Json | undefined>((at, key) => {
+    return Array.isArray(at) ? at[Number(key)] : isObject(at) && Object.hasOwn(at, key) ? at[key] : undefined;
+  }, value);
+}
+
+function decodePointer(segment: string): string {
+  return decodeURI(segment).replaceAll("~1", "/").replaceAll("~0", "~");
+}
+
+const TYPES = ["object", "array", "string", "number", "integer", "boolean", "null"];
+
+/** The slips in a hand-written schema that would otherwise show only when a run uses it. */
+export function lintSchema(schema: Json, field: string): Fault[] {
+  if (typeof schema === "boolean") return [];
+  if (!isObject(schema)) return [{ field, message: "must be a JSON Schema object" }];
+  const faults: Fault[] = [];
+  for (const type of [schema.type ?? []].flat()) {
+    if (TYPES.includes(String(type))) continue;
+    faults.push({ field: `${field}.type`, message: "is not a JSON Schema type", fix: suggest(String(type), TYPES) });
+  }
+  for (const key of ["required", "enum"]) {
+    if (schema[key] === undefined || Array.isArray(schema[key])) continue;
+    faults.push({ field: `${field}.${key}`, message: "must be a list" });
+  }
+  try {
+    if (typeof schema.pattern === "string") new RegExp(schema.pattern, "u");
+  } catch (error) {
+    faults.push({ field: `${field}.pattern`, message: `is not a regular expression: ${(error as Error).message}` });
+  }
+  for (const [name, inner] of Object.entries(isObject(schema.properties) ? schema.properties : {})) {
+    faults.push(...lintSchema(inner, `${field}.properties.${name}`));
+  }
+  return isObject(schema.items) ? [...faults, ...lintSchema(schema.items, `${field}.items`)] : faults;
+}
