@@ -25,7 +25,8 @@ export function chooseModel(
   override?: string,
 ): ChosenModel | undefined {
   const settings = modelSettings(agent);
-  const general = role === "fallback" ? undefined : (settings.name ?? defaults.model ?? settings.executor ?? settings.planner);
+  const general =
+    role === "fallback" ? undefined : (settings.name ?? defaults.model ?? settings.executor ?? settings.planner);
   const byRole = settings[role] ?? general;
   const roles = [settings.planner, settings.executor, settings.fallback];
   const choice = override === undefined ? byRole : (roles.find((each) => nameOf(each) === override) ?? byRole);

@@ -57,7 +57,11 @@ function resolveQuestion(state: RunState, request: Question, data: RequestResolv
     return;
   }
   const answer = asText(data.value ?? null);
-  state.notes.push({ seq: state.seq, text: `Asked "${request.question}", the user said: ${answer}`, interrupts: false });
+  state.notes.push({
+    seq: state.seq,
+    text: `Asked "${request.question}", the user said: ${answer}`,
+    interrupts: false,
+  });
   fillSlot(state, conversation, slot, `The user answered: ${answer}`);
 }
 

@@ -28,7 +28,11 @@ function advanceCall(state: RunState, call: Call, now: number): Move | undefined
   if (!isItsTurn(state, call)) return undefined;
   const tool = state.tools.get(call.tool);
   if (!tool) {
-    return refuse(call, "unknown_tool", `There is no tool ${call.tool}. ${suggest(call.tool, [...state.tools.keys()])}`);
+    return refuse(
+      call,
+      "unknown_tool",
+      `There is no tool ${call.tool}. ${suggest(call.tool, [...state.tools.keys()])}`,
+    );
   }
   const reply = call.origin?.conversation.reply;
   if (reply && call.attempts === 0) {

@@ -47,7 +47,12 @@ export function needsApproveScope(action: DecisionAction): boolean {
 /** A decision's events in order. Each function gets the state as the events before it left it. */
 export type Resolution = ((state: RunState) => NewEvent[])[];
 
-export function resolveDecision(state: RunState, request: RunRequest, decision: Decision, by: string): Checked<Resolution> {
+export function resolveDecision(
+  state: RunState,
+  request: RunRequest,
+  decision: Decision,
+  by: string,
+): Checked<Resolution> {
   const { action } = decision;
   const fields = ACTIONS[request.kind][action];
   if (!fields) {
@@ -55,7 +60,9 @@ export function resolveDecision(state: RunState, request: RunRequest, decision: 
     return refuse("action", `"${action}" does not apply to a ${request.kind} request`, `Use one of: ${actions}.`);
   }
   // An approval that carried arguments would send something other than what its sender meant.
-  const stray = (["plan", "args", "value", "error"] as const).find((f) => decision[f] !== undefined && !fields.includes(f));
+  const stray = (["plan", "args", "value", "error"] as const).find(
+    (f) => decision[f] !== undefined && !fields.includes(f),
+  );
   if (stray) return refuse(stray, `does not go with ${action} on a ${request.kind} request`, "Remove it, or use edit.");
   const needed = action === "edit" || (action === "answer" && decision.error === undefined) ? fields[0] : undefined;
   if (needed && decision[needed] === undefined) return refuse(needed, `is required with ${action}`, "Add it.");
@@ -84,7 +91,10 @@ function decidePlan(
     const error = { code: "plan_rejected", message: `The plan was rejected by ${by}.` };
     if (!feedback) return only(rejected, event("run.stopping", { status: "cancelled", error, by }));
     if (state.rejections + 1 < MAX_REJECTIONS) return only(rejected);
-    return only(rejected, ...fail(error.code, `The plan was rejected ${MAX_REJECTIONS} times. The last time: ${feedback}`));
+    return only(
+      rejected,
+      ...fail(error.code, `The plan was rejected ${MAX_REJECTIONS} times. The last time: ${feedback}`),
+    );
   }
   const edited = check(planSchema, asWritten(plan ?? {}), "plan");
   if (!edited.ok) return edited;
@@ -125,7 +135,10 @@ function decideCall(state: RunState, call: Call, decision: Decision, resolved: R
       return only(settled, callFinished(call, "rejected", failure("rejected", message)));
     }
     case "assume_failed":
-      return only(settled, callFinished(call, "failed", failure("assumed_failed", `${by} found that it did not happen.`)));
+      return only(
+        settled,
+        callFinished(call, "failed", failure("assumed_failed", `${by} found that it did not happen.`)),
+      );
     case "assume_done":
       return only(settled, callFinished(call, "ok", { output: decision.value ?? { assumed_done: true } }));
     case "answer":

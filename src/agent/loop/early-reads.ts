@@ -37,9 +37,11 @@ export function mayStream(state: RunState, turn: number): boolean {
 export function extendDraft(state: RunState, draft: Draft, written: Json): Draft {
   const step = stepSchema.safeParse(tidyStep(written)).data;
   const context = { agent: state.agent, strategy: strategyOf(state), existing: draft.steps.map(({ id }) => id) };
-  const checked = !draft.closed && step && checkSteps({ steps: [step] }, context);
-  const fits = checked && checked.ok && checked.value.length === 1 && draft.steps.length < state.agent.planning.max_steps;
-  if (!fits || isBarrier(step, state.tools)) return { ...draft, closed: true };
+  const closed = { ...draft, closed: true };
+  if (draft.closed || !step || draft.steps.length >= state.agent.planning.max_steps) return closed;
+  const checked = checkSteps({ steps: [step] }, context);
+  // More than one step means a runbook, which may hold writes.
+  if (!checked.ok || checked.value.length > 1 || isBarrier(step, state.tools)) return closed;
   return { ...draft, steps: [...draft.steps, step] };
 }
 

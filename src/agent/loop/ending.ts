@@ -47,5 +47,7 @@ export function succeed(state: RunState, result: Result): Move | undefined {
   if (state.openCalls.values().some((call) => call.write)) return undefined;
   const closing = closeOut(state);
   if (closing.length > 0) return move(...closing);
-  return move(event("run.finished", { status: "succeeded", result, error: null, handoff: null, usage: usageOf(state) }));
+  return move(
+    event("run.finished", { status: "succeeded", result, error: null, handoff: null, usage: usageOf(state) }),
+  );
 }

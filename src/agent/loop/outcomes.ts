@@ -51,7 +51,12 @@ export function settleTurn(state: RunState, turn: number, outcome: ModelOutcome,
 export function interruptTurn(state: RunState, turn: number, retryAt?: string): NewEvent {
   const { reserved } = must(state.turns.get(turn), `turn ${turn}`);
   const error = { code: "interrupted", message: "The model call was interrupted." };
-  return turnFinished(state, turn, { ...NO_TOKENS, input: reserved.input, estimated: true }, { error, retry_at: retryAt });
+  return turnFinished(
+    state,
+    turn,
+    { ...NO_TOKENS, input: reserved.input, estimated: true },
+    { error, retry_at: retryAt },
+  );
 }
 
 export function callFinished(call: Call, status: CallResult, rest: Partial<EventData["tool.finished"]>): NewEvent {
@@ -66,7 +71,13 @@ export function dropCall(call: Call, message: string): NewEvent {
 }
 
 /** Nothing when that attempt is no longer in flight. */
-export function settleCall(state: RunState, id: string, attempt: number, outcome: ToolOutcome, now: number): NewEvent[] {
+export function settleCall(
+  state: RunState,
+  id: string,
+  attempt: number,
+  outcome: ToolOutcome,
+  now: number,
+): NewEvent[] {
   const call = state.calls.get(id);
   if (call?.status !== "running" || call.attempts !== attempt) return [];
   if (outcome.ok) return [callFinished(call, "ok", { output: outcome.output })];
@@ -82,7 +93,14 @@ export function settleCall(state: RunState, id: string, attempt: number, outcome
 /** Settles whatever a log shows as in flight when nothing is, as after a crash. Client tools are still with the caller. */
 export function recover(state: RunState, now: number): NewEvent[] {
   const message = "The runtime restarted while this call was in flight.";
-  const lost: ToolOutcome = { ok: false, code: "interrupted", message, uncertain: true, transient: true, retryAfterMs: 0 };
+  const lost: ToolOutcome = {
+    ok: false,
+    code: "interrupted",
+    message,
+    uncertain: true,
+    transient: true,
+    retryAfterMs: 0,
+  };
   const calls = [...state.openCalls].filter((call) => call.status === "running" && !call.request);
   return [
     ...state.turns.keys().map((turn) => interruptTurn(state, turn, timestamp(now))),

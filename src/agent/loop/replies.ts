@@ -58,7 +58,8 @@ function readCall(ask: Ask, slot: Slot): Move | undefined {
     return respond(ask, "No more questions can be asked. Take the safest reading, and state your assumption.", "reply");
   }
   if (!isControlFunction(name) || !(names.includes(name) || name === "read_output")) {
-    const hint = ask.state.tools.has(name) && ask.conversation.purpose === "plan" ? " Tools go in the plan's steps." : "";
+    const hint =
+      ask.state.tools.has(name) && ask.conversation.purpose === "plan" ? " Tools go in the plan's steps." : "";
     return respond(ask, `${name} cannot be called now. Call ${names.join(" or ")}.${hint}`, "reply");
   }
   const { args, problem } = readArguments(slot.asked.arguments, truncated && slot === slots.at(-1));
@@ -113,7 +114,8 @@ function readOutput(ask: Ask, args: JsonObject): Move {
 /** The named end of a conversation whose replies stay unusable. */
 export function giveUp(state: RunState, { purpose, step, entries, faults }: Conversation): Move | undefined {
   const last = `It was last told: ${entries.findLast(({ message }) => message.role !== "assistant")?.message.content}`;
-  const stop = (code: string, what: string): Move => move(...fail(code, `The model ${what} in ${faults} tries. ${last}`));
+  const stop = (code: string, what: string): Move =>
+    move(...fail(code, `The model ${what} in ${faults} tries. ${last}`));
   const goal = state.plan?.steps.get(step ?? "")?.step;
   if (goal) return move(stepFailed(goal, `The model gave no usable reply in ${faults} tries. ${last}`));
   if (purpose === "plan") return stop("plan_invalid", "wrote no valid plan");

@@ -44,7 +44,8 @@ function ruleOut(state: RunState, plan: PlanState, { step, dependencies }: StepS
     const other = plan.steps.get(id);
     if (!other || other.status === "done") continue;
     ready &&= isFinished(other);
-    const ownRunbookBroke = other.step.parent === step.id && other.status !== "skipped" && other.step.on_error !== "continue";
+    const ownRunbookBroke =
+      other.step.parent === step.id && other.status !== "skipped" && other.step.on_error !== "continue";
     if (!isFinished(other) || (need === "optional" && !ownRunbookBroke)) continue;
     const status = other.status === "skipped" ? "skipped" : "blocked";
     return move(event("step.finished", { step: step.id, status, reason: `It needs ${id}, which is ${other.status}.` }));

@@ -107,7 +107,8 @@ function startCalls(
 
 /** The runbook's answer where it has one that resolves, and otherwise its steps' outputs by id. */
 function runbookOutput(state: RunState, plan: PlanState, caller: PlanStep): Json {
-  const answer = caller.answer === undefined ? undefined : fill(caller.answer, viewFrom(worldOf(state), caller.id).scope);
+  const answer =
+    caller.answer === undefined ? undefined : fill(caller.answer, viewFrom(worldOf(state), caller.id).scope);
   if (answer?.missing.length === 0) return answer.value;
   const inner = plan.steps.values().filter(({ step, status }) => step.parent === caller.id && status === "done");
   return Object.fromEntries(inner.map(({ step, output }) => [step.id.slice(caller.id.length + 1), output ?? null]));

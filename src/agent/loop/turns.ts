@@ -23,7 +23,9 @@ export function startTurns(state: RunState, now: number): Move | undefined {
   return (
     (own && takeTurn(state, own, now)) ??
     firstMove(goals, ({ step, status }) => {
-      return status === "running" && isGoalStep(step) ? takeTurn(state, { purpose: "step", step: step.id }, now) : undefined;
+      return status === "running" && isGoalStep(step)
+        ? takeTurn(state, { purpose: "step", step: step.id }, now)
+        : undefined;
     })
   );
 }
@@ -60,7 +62,11 @@ export function takeTurn(state: RunState, opening: Opening, now: number): Move |
   const steering = open && steer(state, open);
   if (steering) return move(...steering);
 
-  const role = conversation.onFallback ? "fallback" : purpose === "plan" || purpose === "checkpoint" ? "planner" : "executor";
+  const role = conversation.onFallback
+    ? "fallback"
+    : purpose === "plan" || purpose === "checkpoint"
+      ? "planner"
+      : "executor";
   const ownModel = conversation.onFallback ? undefined : state.plan?.steps.get(step ?? "")?.step.model;
   const model = chooseModel(state.agent, state.run.defaults, role, ownModel);
   if (!model) return move(...fail("model_not_configured", MODEL_NOT_CONFIGURED));
@@ -74,7 +80,14 @@ export function takeTurn(state: RunState, opening: Opening, now: number): Move |
 
   const turn = state.usage.turns + 1;
   const mustCall = purpose === "plan" || purpose === "checkpoint";
-  const request = { model: model.name, provider: model.provider, messages, functions, mustCall, maxOutputTokens: reserved.output };
+  const request = {
+    model: model.name,
+    provider: model.provider,
+    messages,
+    functions,
+    mustCall,
+    maxOutputTokens: reserved.output,
+  };
   const started = event("model.started", { turn, purpose, step, trigger, model: model.name, reserved });
   return { events: [started], effect: { type: "model", turn, request } };
 }
@@ -87,5 +100,7 @@ function compaction({ entries, compactedUpto, squeeze, step }: Conversation): Ne
   const lastReply = entries.findLastIndex(({ message }) => message.role === "assistant");
   const upto = Math.min(lastReply, compactedUpto + Math.ceil(((entries.length - compactedUpto) * 2) / 3));
   if (upto > compactedUpto) return event("context.compacted", { step, upto, squeeze });
-  return squeeze < MAX_SQUEEZE ? event("context.compacted", { step, upto: compactedUpto, squeeze: squeeze + 1 }) : undefined;
+  return squeeze < MAX_SQUEEZE
+    ? event("context.compacted", { step, upto: compactedUpto, squeeze: squeeze + 1 })
+    : undefined;
 }

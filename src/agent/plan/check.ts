@@ -61,7 +61,9 @@ export function checkOrder(unfinished: PlanStep[], all: PlanStep[], agent: Agent
 
 function callingRunbookByName(step: Step, agent: Agent, tools: Map<string, ToolConfig>): Step {
   const { tool, ...rest } = step;
-  return tool !== undefined && !tools.has(tool) && Object.hasOwn(agent.runbooks, tool) ? { ...rest, runbook: tool } : step;
+  return tool !== undefined && !tools.has(tool) && Object.hasOwn(agent.runbooks, tool)
+    ? { ...rest, runbook: tool }
+    : step;
 }
 
 function idFaults({ id }: Step, earlier: string[]): Fault[] {

@@ -90,5 +90,8 @@ export function findCycle(
     cleared.add(id);
     return undefined;
   };
-  return steps.values().map(({ id }) => visit(id, [])).find(Boolean);
+  return steps
+    .values()
+    .map(({ id }) => visit(id, []))
+    .find(Boolean);
 }

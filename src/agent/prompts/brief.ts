@@ -70,7 +70,10 @@ function instruction(state: RunState, { purpose, step, trigger }: Conversation):
       if (state.feedback === undefined) return undefined;
       return `A person rejected the pending steps, saying: ${state.feedback}\nSubmit a plan for what is left. It may use the finished steps' outputs.`;
     case "act":
-      return plan && `The plan was abandoned: ${plan.abandoned}\nFinish the task without it. Do not repeat a write that is done.`;
+      return (
+        plan &&
+        `The plan was abandoned: ${plan.abandoned}\nFinish the task without it. Do not repeat a write that is done.`
+      );
     case "step": {
       const position = [...(plan?.steps.keys() ?? [])].indexOf(step ?? "") + 1;
       return `You are on step ${position} of ${plan?.steps.size}, [${step}].`;

@@ -14,7 +14,11 @@ export function catalogue(agent: Agent, detailed: boolean): string {
     const inputs = new Set(references.filter(({ root }) => root === "input").map(({ path }) => path.split(/[.[]/)[1]));
     return `${name}(${[...inputs].join(", ")})${detailed && runbook.description ? `: ${runbook.description}` : ""}`;
   });
-  const sections = { "Read tools": lines("read"), "Write tools": lines("write"), "Runbooks, called like tools": runbooks };
+  const sections = {
+    "Read tools": lines("read"),
+    "Write tools": lines("write"),
+    "Runbooks, called like tools": runbooks,
+  };
   return Object.entries(sections)
     .filter(([, entries]) => entries.length > 0)
     .map(([title, entries]) => (detailed ? `${title}:\n${entries.join("\n")}` : `${title}: ${entries.join(" ")}`))

@@ -99,5 +99,9 @@ export function finish(outputSchema: JsonObject | undefined, mayAsk: boolean): F
     evidence: list(text),
     ...(!mayAsk && { assumptions: list(text) }),
   };
-  return spec("finish", "Answer. evidence lists the [ids] of the results that it rests on.", object(fields, ["answer"]));
+  return spec(
+    "finish",
+    "Answer. evidence lists the [ids] of the results that it rests on.",
+    object(fields, ["answer"]),
+  );
 }

@@ -39,7 +39,9 @@ export function describeOutcome(call: Call, limit: number): string {
 
 /** The id comes first because the model cites it as evidence, and many models never see their own calls' ids. */
 export function describeResult(call: Call, squeeze: number): string {
-  const edit = call.edited ? `A person edited the arguments; the call was made with ${JSON.stringify(call.args)}. ` : "";
+  const edit = call.edited
+    ? `A person edited the arguments; the call was made with ${JSON.stringify(call.args)}. `
+    : "";
   return `[${call.id}] ${edit}${describeOutcome(call, excerptChars(squeeze))}`;
 }
 
