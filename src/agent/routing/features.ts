@@ -1,0 +1,100 @@
+import type { Json } from "../values/json.ts";
+import { type Reading, readClauses } from "./clauses.ts";
+import { type Matches, matchTools, type ToolSummary } from "./matching.ts";
+import { type InputSummary, type Prose, readInput, readProse } from "./request.ts";
+
+export interface RoutedTask {
+  task: string;
+  input: Json | undefined;
+  tools: ToolSummary[];
+}
+
+export interface Signals {
+  prose: Prose;
+  reading: Reading;
+  input: InputSummary;
+  inputReading: Reading;
+  matches: Matches;
+}
+
+export function readSignals({ task, input, tools }: RoutedTask): Signals {
+  const prose = readProse(task);
+  const reading = readClauses(prose.text);
+  const summary = readInput(input);
+  const inputReading = readClauses(summary.text);
+  return { prose, reading, input: summary, inputReading, matches: matchTools(reading.clauses, tools) };
+}
+
+type Measures = Record<string, (signals: Signals) => number>;
+
+const STRUCTURE: Measures = {
+  words: ({ reading }) => reading.words,
+  sentences: ({ reading }) => reading.sentences,
+  clauses: ({ reading }) => reading.clauses.length,
+  commas: ({ reading }) => reading.commas,
+  numbers: ({ reading }) => reading.numbers,
+  names: ({ reading }) => reading.names,
+  series: ({ reading }) => reading.longestSeries,
+  listLines: ({ prose }) => prose.listLines,
+  pasted: ({ prose }) => Math.min(prose.pastedLines, 1),
+  inputList: ({ input }) => input.longestList,
+  grave: ({ input }) => Number(input.urgency > 0),
+  calm: ({ input }) => Number(input.urgency < 0),
+};
+
+const WORDING: Measures = {
+  requests: ({ reading }) => reading.requests,
+  verbs: ({ reading: { counts } }) => counts.read + counts.write + counts.project,
+  links: ({ reading: { counts } }) => counts.joiner + counts.order + counts.addition,
+  joiners: ({ reading }) => reading.counts.joiner,
+  order: ({ reading }) => reading.counts.order,
+  additions: ({ reading }) => reading.counts.addition,
+  conditions: ({ reading }) => reading.counts.condition,
+  every: ({ reading }) => reading.counts.every,
+  everyWrite: ({ reading: { counts } }) => Number(counts.every > 0 && counts.write + counts.project > 0),
+  limiters: ({ reading }) => reading.counts.limiter,
+  reads: ({ reading }) => reading.counts.read,
+  writes: ({ reading }) => reading.counts.write,
+  projects: ({ reading }) => reading.counts.project,
+  stakes: ({ reading, inputReading }) => reading.counts.stakes + inputReading.counts.stakes,
+  inquiries: ({ reading }) => reading.counts.inquiry,
+  numberWords: ({ reading }) => reading.counts.number,
+  opensWithQuestion: ({ reading }) => Number(reading.opening.includes("question")),
+  opensWithRead: ({ reading }) => Number(reading.opening.includes("read")),
+  opensWithWrite: ({ reading }) => Number(reading.opening.includes("write")),
+  opensWithProject: ({ reading }) => Number(reading.opening.includes("project")),
+};
+
+const TOOL_MATCH: Measures = {
+  matchedTools: ({ matches }) => matches.tools.length,
+  matchedWrites: ({ matches }) => matches.tools.filter((tool) => tool.effect === "write").length,
+  matchedClauses: ({ matches }) => matches.matchedClauses,
+  strength: ({ matches }) => matches.strength,
+  named: ({ matches }) => matches.named,
+  coverage: ({ matches }) => matches.coverage,
+  cover: ({ matches }) => matches.cover,
+  sharedStems: ({ matches }) => matches.sharedStems,
+};
+
+export const MEASURE_GROUPS = { structure: STRUCTURE, wording: WORDING, tools: TOOL_MATCH };
+const MEASURES = { ...STRUCTURE, ...WORDING, ...TOOL_MATCH };
+export const MEASURE_NAMES = Object.keys(MEASURES);
+export const WORD_BUCKETS = 8192;
+
+export interface Features {
+  /** Logarithms of counts, in the order of `MEASURE_NAMES`. */
+  measures: number[];
+  /** The distinct buckets that the stems of the task and input, and the task's opening word, fall into. */
+  buckets: number[];
+}
+
+/** Training and the Worker both call this, so a change here needs `npm run routing:train`. */
+export function toFeatures(signals: Signals): Features {
+  const buckets = new Set<number>();
+  const add = (hash: number): unknown => buckets.add((hash ^ (hash >>> 15)) % WORD_BUCKETS);
+  const [opening] = signals.reading.stems;
+  if (opening !== undefined) add(opening + 1);
+  for (const stem of signals.reading.stems) add(stem);
+  for (const stem of signals.inputReading.stems) add(stem);
+  return { measures: Object.values(MEASURES).map((measure) => Math.log1p(measure(signals))), buckets: [...buckets] };
+}

@@ -1,0 +1,121 @@
+import { visitWords } from "./words.ts";
+
+export interface ToolSummary {
+  name: string;
+  description: string;
+  effect: "read" | "write";
+}
+
+export interface Matches {
+  /** The tools that are the best match of some clause, in the task's order. */
+  tools: ToolSummary[];
+  matchedClauses: number;
+  /** The sum, over tools, of the best score that each won a clause with. */
+  strength: number;
+  /** Tools that have most of their name somewhere in the task. */
+  named: number;
+  /** The sum of the squared shares of the tools' names found in the task. */
+  coverage: number;
+  /** The fewest tools, chosen greedily, that account for the words that the task shares with tool names. */
+  cover: number;
+  sharedStems: number;
+}
+
+const MAX_TOOLS = 256;
+const NAME_CHARS = 96;
+const DESCRIPTION_CHARS = 80;
+const DESCRIPTION_WEIGHT = 0.4;
+const MATCH_SCORE = 0.6;
+const NAMED_SHARE = 0.6;
+/** A stem that more tools than this share tells none of them apart. */
+const COMMON_TOOLS = 16;
+
+/** For each stem of the task, the tools that have it in their name, and those that have it only in their description. */
+type Index = Map<number, { names: number[]; descriptions: number[] }>;
+
+function indexTools(clauses: number[][], tools: ToolSummary[]): { index: Index; shares: number[] } {
+  const index: Index = new Map();
+  for (const clause of clauses) {
+    for (const stem of clause) if (!index.has(stem)) index.set(stem, { names: [], descriptions: [] });
+  }
+  let tool = 0;
+  let words = 0;
+  let found = 0;
+  const visitName = (_word: number, stem: number): void => {
+    const entry = index.get(stem);
+    words++;
+    if (!entry) return;
+    found++;
+    if (entry.names.at(-1) !== tool) entry.names.push(tool);
+  };
+  const visitDescription = (_word: number, stem: number): void => {
+    const entry = index.get(stem);
+    if (entry && entry.names.at(-1) !== tool && entry.descriptions.at(-1) !== tool) entry.descriptions.push(tool);
+  };
+  const shares = tools.map(({ name, description }, position) => {
+    tool = position;
+    words = found = 0;
+    visitWords(name, NAME_CHARS, visitName);
+    visitWords(description, DESCRIPTION_CHARS, visitDescription);
+    return found / Math.max(words, 1);
+  });
+  return { index, shares };
+}
+
+function greedyCover(index: Index, shares: number[]): number {
+  const stemsOf: number[][] = shares.map(() => []);
+  for (const [stem, { names }] of index) for (const tool of names) stemsOf[tool]?.push(stem);
+  const covered = new Set<number>();
+  let cover = 0;
+  for (const stems of stemsOf.sort((a, b) => b.length - a.length)) {
+    if (stems.every((stem) => covered.has(stem))) continue;
+    for (const stem of stems) covered.add(stem);
+    cover++;
+  }
+  return cover;
+}
+
+/** Gives each clause to the tool whose name and description it shares most with. Rare stems count for more. */
+export function matchTools(clauses: number[][], catalogue: ToolSummary[]): Matches {
+  const tools = catalogue.slice(0, MAX_TOOLS);
+  const { index, shares } = indexTools(clauses, tools);
+  const scores = new Float64Array(tools.length);
+  const winners = new Map<number, number>();
+  let matchedClauses = 0;
+  let best = -1;
+  let bestScore = 0;
+
+  function credit(holders: number[], weight: number): void {
+    if (holders.length > COMMON_TOOLS) return;
+    for (const tool of holders) {
+      const score = (scores[tool] ?? 0) + weight / Math.sqrt(holders.length);
+      scores[tool] = score;
+      if (score <= bestScore) continue;
+      best = tool;
+      bestScore = score;
+    }
+  }
+
+  for (const clause of clauses) {
+    if (bestScore > 0) scores.fill(0);
+    bestScore = 0;
+    clause.forEach((stem, at) => {
+      const entry = index.get(stem);
+      if (!entry || clause.indexOf(stem) < at) return;
+      credit(entry.names, 1);
+      credit(entry.descriptions, DESCRIPTION_WEIGHT);
+    });
+    if (bestScore < MATCH_SCORE) continue;
+    matchedClauses++;
+    winners.set(best, Math.max(winners.get(best) ?? 0, Math.min(bestScore, 2)));
+  }
+  return {
+    tools: [...winners.keys()].flatMap((tool) => tools[tool] ?? []),
+    matchedClauses,
+    strength: [...winners.values()].reduce((sum, score) => sum + score, 0),
+    named: shares.filter((share) => share >= NAMED_SHARE).length,
+    coverage: shares.reduce((sum, share) => sum + share * share, 0),
+    cover: greedyCover(index, shares),
+    sharedStems: [...index.values()].filter(({ names }) => names.length > 0).length,
+  };
+}

@@ -1,0 +1,102 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { z } from "zod";
+import { type Features, type RoutedTask, readSignals, toFeatures } from "../src/agent/routing/features.ts";
+import type { ToolSummary } from "../src/agent/routing/matching.ts";
+import { parseJson } from "../src/agent/values/json.ts";
+
+export interface Example extends RoutedTask {
+  source: string;
+  /** Examples of one group share templates or a catalogue, and are left out together. */
+  group: string;
+  plan: boolean;
+  calls: number;
+  features: Features;
+}
+
+export const MODEL_LABELLED = "model-labelled";
+
+function withFeatures(example: Omit<Example, "features">): Example {
+  return { ...example, features: toFeatures(readSignals(example)) };
+}
+
+/** Parses each line that is neither blank nor a comment, and says where a bad one is. */
+function parseLines<T>(path: string, parse: (line: string) => T[]): T[] {
+  return readFileSync(path, "utf8")
+    .split("\n")
+    .flatMap((raw, at) => {
+      const line = raw.trim();
+      try {
+        return line === "" || line.startsWith("#") ? [] : parse(line);
+      } catch (cause) {
+        throw new Error(`${path}:${at + 1}: ${cause instanceof z.ZodError ? z.prettifyError(cause) : cause}`);
+      }
+    });
+}
+
+const publicSchema = z.object({
+  source: z.string(),
+  task: z.string(),
+  tools: z.array(z.string()),
+  gold_calls: z.int().min(1),
+  label: z.enum(["plan", "react"]),
+});
+
+/** The public tasks give tool names alone, so effects are guessed from them. */
+const WRITING_NAME = /create|add|send|update|set_|post|delete|remove|cancel|book|schedule|place|forward|reply|apply/i;
+
+export function readPublicTasks(path: string): Example[] {
+  return parseLines(path, (line) => {
+    const { source, task, tools, gold_calls, label } = publicSchema.parse(JSON.parse(line));
+    // The subsets of TRAJECT-Bench, and those of BFCL, count as one source each.
+    const family = source.replace(/^(traject|bfcl)-.*/, "$1");
+    return [
+      withFeatures({
+        source: family,
+        group: family,
+        task,
+        input: undefined,
+        tools: tools.map((name) => ({ name, description: "", effect: WRITING_NAME.test(name) ? "write" : "read" })),
+        plan: label === "plan",
+        calls: gold_calls,
+      }),
+    ];
+  });
+}
+
+/**
+ * Reads a folder of model-labelled tasks. `agent NAME` starts a catalogue, `read` and `write` add tools to it as
+ * `name: description; …`, and `plan|react CALLS | task | input` is a task for it, with `\n` for a line break.
+ */
+export function readLabelledTasks(folder: "tasks" | "operations-test"): Example[] {
+  const root = join(import.meta.dirname, folder);
+  let group = "";
+  let tools: ToolSummary[] = [];
+
+  function parse(line: string): Example[] {
+    const [, keyword, rest = ""] = /^(\w+) (.*)$/.exec(line) ?? [];
+    if (keyword === "agent") {
+      group = rest;
+      tools = [];
+      return [];
+    }
+    if (keyword === "read" || keyword === "write") {
+      for (const tool of rest.split("; ")) {
+        const [name = "", description = ""] = tool.split(": ");
+        tools.push({ name, description, effect: keyword });
+      }
+      return [];
+    }
+    const [calls, text, json] = rest.split(" | ");
+    if ((keyword !== "plan" && keyword !== "react") || !text || !(Number(calls) >= 1)) {
+      throw new Error("expected agent, read, write, or `plan|react CALLS | task`");
+    }
+    const task = text.replaceAll("\\n", "\n");
+    const input = json ? parseJson(json) : undefined;
+    const plan = keyword === "plan";
+    return [withFeatures({ source: MODEL_LABELLED, group, task, input, tools, plan, calls: Number(calls) })];
+  }
+
+  const files = readdirSync(root).sort();
+  return files.flatMap((file) => parseLines(join(root, file), parse));
+}
