@@ -1,0 +1,108 @@
+import type { Json } from "../agent/values/json.ts";
+import { isObject } from "../agent/values/json.ts";
+
+export type Secrets = Record<string, string>;
+
+export const REDACTED = "[redacted]";
+const PREFIX = "SECRET_";
+
+/** The `SECRET_<NAME>` variables by name, without the line break that a pasted value often ends in. */
+export function readSecrets(env: object): Secrets {
+  const secrets: Secrets = Object.create(null);
+  for (const [key, value] of Object.entries(env)) {
+    if (key.startsWith(PREFIX) && typeof value === "string" && value.trim()) {
+      secrets[key.slice(PREFIX.length)] = value.trim();
+    }
+  }
+  return secrets;
+}
+
+export class MissingSecretError extends Error {
+  constructor(name: string) {
+    super(`The secret ${name} is not set. Set the variable ${PREFIX}${name}.`);
+  }
+}
+
+/** Throws `MissingSecretError`. */
+export function secretNamed(name: string, secrets: Secrets): string {
+  const value = Object.hasOwn(secrets, name) ? secrets[name] : undefined;
+  if (value === undefined) throw new MissingSecretError(name);
+  return value;
+}
+
+/** Replaces each `${secrets.NAME}` in one pass. Throws `MissingSecretError`, which names the variable to set. */
+export function fillSecrets(text: string, secrets: Secrets): string {
+  return text.replace(/\$\{\s*secrets\.([\w-]+)\s*\}/g, (_source, name: string) => secretNamed(name, secrets));
+}
+
+/** Shorter values turn up in ordinary text by chance, and removing them would corrupt it. */
+const SHORTEST_SCRUBBED = 4;
+const SHORTEST_ENCODED = 8;
+const patterns = new WeakMap<Secrets, RegExp | null>();
+
+/**
+ * A copy without the secrets' values, in keys and values: as they are, URL-encoded, JSON-escaped or inside base64.
+ * The search pattern is kept for each `secrets` object, so do not change one after its first use.
+ */
+export function scrub<T extends Json>(json: T, secrets: Secrets): T extends string ? string : Json;
+export function scrub(json: Json, secrets: Secrets): Json {
+  if (!patterns.has(secrets)) patterns.set(secrets, patternFor(secrets));
+  const pattern = patterns.get(secrets);
+  return pattern ? without(json, pattern) : json;
+}
+
+function without(value: Json, pattern: RegExp): Json {
+  if (typeof value === "string") return value.replace(pattern, REDACTED);
+  if (Array.isArray(value)) return value.map((member) => without(member, pattern));
+  if (isObject(value)) {
+    return Object.fromEntries(
+      Object.entries(value).map(([key, member]) => [key.replace(pattern, REDACTED), without(member, pattern)]),
+    );
+  }
+  if (value === null || value === undefined || typeof value === "boolean") return value;
+  return JSON.stringify(value).replace(pattern, "") === "" ? REDACTED : value;
+}
+
+function patternFor(secrets: Secrets): RegExp | null {
+  const values = Object.values(secrets).filter((value) => value.length >= SHORTEST_SCRUBBED);
+  const forms = [...new Set(values.flatMap(spellings))].sort((a, b) => b.length - a.length);
+  if (forms.length === 0) return null;
+  return new RegExp(forms.map((form) => form.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"), "g");
+}
+
+function spellings(value: string): string[] {
+  const escaped = JSON.stringify(value).slice(1, -1);
+  const unicode = (char: string): string => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  const plain = [value, ...base64Spellings(value)];
+  const encoded = plain.flatMap((form) => [
+    encodeURIComponent(form.toWellFormed()),
+    encodeURI(form.toWellFormed()),
+    new URLSearchParams({ v: form }).toString().slice(2),
+  ]);
+  return [
+    ...plain,
+    ...encoded,
+    ...encoded.map((form) => form.replace(/%[0-9A-F]{2}/g, (code) => code.toLowerCase())),
+    escaped,
+    escaped.replaceAll("/", "\\/"),
+    escaped.replace(/[^ -~]/g, unicode),
+    escaped.replace(/[<>&]/g, unicode),
+  ];
+}
+
+/** Inside longer base64, as in Basic credentials, a value is spelt one of three ways, by its offset. */
+function base64Spellings(value: string): string[] {
+  const length = new TextEncoder().encode(value).length;
+  const inner = [0, 1, 2].map((offset) =>
+    toBase64(" ".repeat(offset) + value).slice(Math.ceil((offset * 4) / 3), Math.floor(((offset + length) * 4) / 3)),
+  );
+  const whole = toBase64(value);
+  return [whole, whole.replace(/=+$/, ""), ...inner]
+    .filter((form) => form.length >= SHORTEST_ENCODED)
+    .flatMap((form) => [form, form.replaceAll("+", "-").replaceAll("/", "_")]);
+}
+
+/** Base64 of the text's UTF-8 bytes. */
+export function toBase64(text: string): string {
+  return btoa(Array.from(new TextEncoder().encode(text), (byte) => String.fromCharCode(byte)).join(""));
+}
