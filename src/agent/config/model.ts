@@ -8,6 +8,9 @@ export const providerSchema = z
     api: z.enum(["chat", "responses"]).optional().describe("Responses for api.openai.com, otherwise chat."),
     headers: z.record(z.string(), z.string()).optional(),
     params: jsonObjectSchema.optional().describe("Added to every request body, such as temperature."),
+    force_calls: z.boolean().optional().describe('The server accepts tool_choice "required". Assumed only of OpenAI.'),
+    max_tokens_field: z.enum(["max_tokens", "max_completion_tokens"]).optional().describe("For the chat API."),
+    stall_ms: z.int().min(1).max(840_000).optional().describe("How long it may send nothing. Two minutes by default."),
   })
   .meta({ id: "Provider" });
 

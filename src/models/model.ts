@@ -1,0 +1,109 @@
+import { APIError } from "openai";
+import type { Model, ModelListener, ModelOutcome, ModelRequest } from "../agent/ports.ts";
+import { asText, type Json, type JsonObject } from "../agent/values/json.ts";
+import { shorten } from "../agent/values/text.ts";
+import { readSecrets, scrub } from "../tools/secrets.ts";
+import { chat } from "./chat.ts";
+import type { Dialect } from "./dialect.ts";
+import { defaultEndpoint, type Endpoint, type ModelEnv, namedEndpoint } from "./endpoint.ts";
+import { NotAReply, readEvents } from "./events.ts";
+import { type Failure, failure, providerFailure } from "./failures.ts";
+import { responses } from "./responses.ts";
+
+export { hasDefaultProvider, type ModelEnv } from "./endpoint.ts";
+
+export interface ModelOptions {
+  /** How long a provider may send nothing, unless its own `stall_ms` says otherwise. */
+  stallMs?: number;
+}
+
+const DIALECTS = { chat, responses };
+const DEFAULT_STALL_MS = 120_000;
+/** How long a finished reply waits for its connection to close. */
+const DRAIN_MS = 250;
+const MAX_MESSAGE_LENGTH = 1_000;
+
+/** Cheap to call: clients are made on first use, and shared between models. */
+export function createModel(env: ModelEnv, { stallMs = DEFAULT_STALL_MS }: ModelOptions = {}): Model {
+  return async (request, signal, listener = {}) => {
+    const endpoint = request.provider ? namedEndpoint(request.provider, env) : defaultEndpoint(env);
+    if ("ok" in endpoint) return withoutSecrets(endpoint, env);
+    const model = request.model.trim() || env.WAYMARK_MODEL?.trim();
+    if (!model) return failure("model_not_configured", "No model is named. Set WAYMARK_MODEL, or the agent's model.");
+    const outcome = await attempt({ ...request, model }, endpoint, endpoint.stallMs ?? stallMs, signal, listener);
+    return outcome.ok ? outcome : withoutSecrets(outcome, env, endpoint.apiKey);
+  };
+}
+
+async function attempt(
+  request: ModelRequest,
+  endpoint: Endpoint,
+  stallMs: number,
+  signal: AbortSignal,
+  listener: ModelListener,
+): Promise<ModelOutcome> {
+  const dialect = DIALECTS[endpoint.api];
+  const reader = dialect.reader(endpoint, listener);
+  const controller = new AbortController();
+  const abort = (): void => controller.abort();
+  let timer = setTimeout(abort, stallMs);
+  signal.addEventListener("abort", abort);
+  try {
+    signal.throwIfAborted();
+    const body = requestBody(request, endpoint, dialect);
+    const response = await endpoint.client.post(dialect.path, { body, signal: controller.signal }).asResponse();
+    await readEvents(response, {
+      take: reader.take,
+      progress(ended) {
+        clearTimeout(timer);
+        timer = setTimeout(abort, ended ? DRAIN_MS : stallMs);
+      },
+    });
+    return reader.outcome() ?? failure("model_unavailable", "The model's reply ended before it was complete.");
+  } catch (error) {
+    if (signal.aborted) return failure("model_unavailable", "The model call was cancelled.");
+    // A reply that reached its finish reason is whole, and lacks at most its usage.
+    const outcome = reader.outcome();
+    if (outcome) return outcome;
+    if (controller.signal.aborted) return failure("model_unavailable", `The model sent nothing for ${stallMs} ms.`);
+    return thrownFailure(error, endpoint);
+  } finally {
+    clearTimeout(timer);
+    signal.removeEventListener("abort", abort);
+  }
+}
+
+/** A provider's `params` can add fields and remove optional ones with `null`, but never replace what the run decided. */
+function requestBody(request: ModelRequest, endpoint: Endpoint, dialect: Dialect): JsonObject {
+  const body: JsonObject = { stream: true, ...endpoint.params, ...dialect.body(request, endpoint) };
+  if (request.functions.length === 0) {
+    delete body.tool_choice;
+    delete body.parallel_tool_calls;
+  } else if (request.mustCall && endpoint.forceCalls) body.tool_choice = "required";
+  return Object.fromEntries(Object.entries(body).filter(([, value]) => value !== null));
+}
+
+function thrownFailure(error: unknown, { origin }: Endpoint): Failure {
+  if (error instanceof APIError && error.status !== undefined) {
+    return providerFailure(
+      (error.error as Json | undefined) ?? error.message.replace(/^\d+ /, ""),
+      error.status,
+      error.headers,
+    );
+  }
+  if (error instanceof NotAReply) {
+    return failure("model_bad_request", `Check the base URL. The answer from ${origin} is no reply: ${error.message}`);
+  }
+  let cause = error;
+  while (cause instanceof Error && cause.cause instanceof Error) cause = cause.cause;
+  return failure(
+    "model_unavailable",
+    `The call to ${origin} failed: ${cause instanceof Error ? cause.message : cause}`,
+  );
+}
+
+/** Providers quote the key that they reject. It is removed before the message is cut, so that no part of it is left. */
+function withoutSecrets(failed: Failure, env: ModelEnv, apiKey?: string): Failure {
+  const secrets = { ...readSecrets(env), ...(apiKey && { MODEL_API_KEY: apiKey }) };
+  return { ...failed, message: shorten(asText(scrub(failed.message, secrets)), MAX_MESSAGE_LENGTH) };
+}
