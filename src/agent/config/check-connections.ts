@@ -1,0 +1,114 @@
+import { conditionPaths } from "../values/conditions.ts";
+import { type Fault, joinField, suggest, within } from "../values/faults.ts";
+import { isObject, type Json } from "../values/json.ts";
+import { parsePath, rootOf } from "../values/path.ts";
+import type { Agent } from "./agent.ts";
+import { type HttpConfig, methodOf } from "./connections.ts";
+import { hasCompleteHost, splitTemplate, takesArgument } from "./templates.ts";
+import type { ToolConfig } from "./tool.ts";
+
+const REPLY_PARTS = ["status", "headers", "body"];
+const SLOT_FORMS = "Write ${args.name}, ${args.name | quote} or ${secrets.NAME}, or $${ for the characters themselves.";
+
+/** What is wrong with an agent's HTTP tools, MCP servers and `redact` paths, as far as shows without calling them. */
+export function checkConnections(agent: Agent): Fault[] {
+  const servers = agent.mcp.map((server) => server.name);
+  return [
+    ...agent.tools.flatMap((tool, index) => within(`tools[${index}]`, checkTool(tool, servers))),
+    ...agent.mcp.flatMap((server, index) =>
+      within(`mcp[${index}]`, [
+        ...faultIf(servers.indexOf(server.name) < index, "name", "is already the name of another server"),
+        ...checkUrl("url", server.url),
+        ...checkHeaders(server.headers),
+      ]),
+    ),
+  ];
+}
+
+function faultIf(wrong: boolean, field: string, message: string, fix?: string): Fault[] {
+  return wrong ? [{ field, message, fix }] : [];
+}
+
+export function checkTool(tool: ToolConfig, servers: string[]): Fault[] {
+  const ways = [tool.http, tool.mcp, tool.function].filter((way) => way !== undefined);
+  const faults = [
+    ...faultIf(ways.length > 1, "", "can have only one of http, mcp and function"),
+    ...(tool.redact ?? []).flatMap((path, index) =>
+      faultIf(!parsePath(path), `redact[${index}]`, "must be a path such as profile.ssn or items[*].token"),
+    ),
+    ...(tool.http ? within("http", checkHttp(tool, tool.http)) : []),
+  ];
+  if (tool.mcp && !servers.includes(tool.mcp.server)) {
+    faults.push({ field: "mcp.server", message: "is not a server in mcp", fix: suggest(tool.mcp.server, servers) });
+  }
+  return faults;
+}
+
+function checkHttp(tool: ToolConfig, http: HttpConfig): Fault[] {
+  const { auth, paginate } = http;
+  const method = methodOf(http, tool.effect);
+  const bodiless = method === "GET" || method === "HEAD";
+  return [
+    ...checkUrl("url", http.url, tool),
+    ...checkHeaders(http.headers, tool),
+    ...checkTemplate("query", http.query, tool),
+    ...checkTemplate("body", http.body, tool),
+    ...faultIf(bodiless && http.body !== undefined, "body", `cannot be sent with ${method}`, "Use query, or POST."),
+    ...(auth?.type === "oauth2" ? checkUrl("auth.token_url", auth.token_url) : []),
+    ...checkTemplate("auth", auth && { ...auth, token_url: "" }),
+    ...conditionPaths(http.ok_when).flatMap((path) =>
+      faultIf(!REPLY_PARTS.includes(rootOf(path)), "ok_when", `tests ${path}`, "Start with status, headers or body."),
+    ),
+    ...faultIf(!!paginate && tool.effect !== "read", "paginate", "is only for reads", 'Set "effect": "read".'),
+    ...faultIf(!!paginate?.param && !paginate.cursor, "paginate.cursor", "is required with param"),
+    ...faultIf(bodiless && paginate?.in === "body", "paginate.in", `cannot be body with ${method}`),
+  ];
+}
+
+/** Without a tool there are no arguments, and only secrets can be filled in. */
+function checkTemplate(field: string, template: Json | undefined, tool?: ToolConfig): Fault[] {
+  if (Array.isArray(template)) return template.flatMap((each, i) => checkTemplate(joinField(field, i), each, tool));
+  if (isObject(template)) {
+    return Object.entries(template).flatMap(([key, each]) => checkTemplate(joinField(field, key), each, tool));
+  }
+  if (typeof template !== "string") return [];
+  const isArgument = (name: string): boolean => field.endsWith("url") || (!!tool && takesArgument(tool, name));
+  return splitTemplate(template, isArgument).flatMap((part): Fault[] => {
+    if (part.kind === "malformed") return [{ field, message: `cannot fill in ${part.source}`, fix: SLOT_FORMS }];
+    if (part.kind !== "argument") return [];
+    if (!tool) return [{ field, message: "cannot use arguments", fix: "Only ${secrets.NAME} is filled in here." }];
+    const [name] = part.path;
+    if (typeof name !== "string" || takesArgument(tool, name)) return [];
+    const fix = suggest(name, Object.keys(tool.parameters.properties ?? {}));
+    return [{ field, message: `uses the argument ${name}, which is not in parameters`, fix }];
+  });
+}
+
+function checkUrl(field: string, template: string, tool?: ToolConfig): Fault[] {
+  let sample = "";
+  for (const part of splitTemplate(template)) {
+    if (part.kind === "argument" && !hasCompleteHost(sample)) {
+      return [{ field, message: "has a placeholder in its host", fix: "Arguments can fill only the path and query." }];
+    }
+    if (part.kind === "text") sample += part.text;
+    else sample += sample === "" ? "https://host.example" : sample.endsWith(":") ? "1" : "x";
+  }
+  const url = /^https?:\/\//i.test(sample) ? URL.parse(sample) : null;
+  if (!url) return [{ field, message: "must be a full URL that starts with https:// or http://" }];
+  return [
+    ...faultIf(!!(url.username || url.password), field, "cannot hold a user name or password", "Use auth or headers."),
+    ...checkTemplate(field, template, tool),
+  ];
+}
+
+function checkHeaders(headers: Record<string, string> = {}, tool?: ToolConfig): Fault[] {
+  return Object.entries(headers).flatMap(([name, value]) => {
+    const field = joinField("headers", name);
+    return [
+      ...faultIf(!/^[\w!#$%&'*+.^`|~-]+$/.test(name), field, "is not a valid header name"),
+      ...faultIf(/^(host|content-length|transfer-encoding|connection)$/i.test(name), field, "is set by the runtime"),
+      ...faultIf(/[\r\n\0]/.test(value.trim()), field, "cannot hold a line break"),
+      ...checkTemplate(field, value, tool),
+    ];
+  });
+}

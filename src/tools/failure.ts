@@ -1,0 +1,111 @@
+import { LIMITS } from "../agent/limits.ts";
+import { refusalFor } from "./guard.ts";
+import type { Secrets } from "./secrets.ts";
+
+export interface FailureTraits {
+  uncertain?: boolean;
+  transient?: boolean;
+  retryAfterMs?: number;
+}
+
+/** A failure whose meaning is known. Without traits it says that nothing was done and a retry will not help. */
+export class ToolFailure extends Error {
+  readonly code: string;
+  readonly traits: FailureTraits;
+
+  constructor(code: string, message: string, traits: FailureTraits = {}) {
+    super(message);
+    this.code = code;
+    this.traits = traits;
+  }
+}
+
+/** What one attempt has to work with. */
+export interface Attempt {
+  secrets: Secrets;
+  allowPrivate: boolean;
+  /** Aborts, with a `ToolFailure` as its reason, at the timeout or when the run stops the call. */
+  signal: AbortSignal;
+  /** Credentials obtained on the way, to be scrubbed like secrets. */
+  tokens: string[];
+}
+
+export const MAY_HAVE_ACTED: FailureTraits = { uncertain: true, transient: true };
+export const TOO_LARGE = `is larger than ${LIMITS.outputBytes} bytes`;
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}
+
+export function allowedUrl(text: string, { allowPrivate }: Attempt): URL {
+  const url = URL.parse(text);
+  if (!url) throw new ToolFailure("tool_misconfigured", "The configured URL is not a full http or https URL.");
+  const refusal = refusalFor(url, allowPrivate);
+  if (refusal) throw new ToolFailure("host_refused", refusal);
+  return url;
+}
+
+export function connectionFailure(error: unknown, signal: AbortSignal): ToolFailure {
+  if (signal.aborted) return signal.reason;
+  return new ToolFailure("tool_unreachable", `The connection failed: ${messageOf(error)}`, MAY_HAVE_ACTED);
+}
+
+/** Runs `work` under a signal that also aborts after `timeoutMs`. No timer is left to keep an object awake. */
+export async function withDeadline<T>(
+  timeoutMs: number,
+  outer: AbortSignal | undefined,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T> {
+  if (outer?.aborted) throw new ToolFailure("tool_cancelled", "The call was stopped before it was sent.");
+  const controller = new AbortController();
+  const stop = (code: string, message: string): void =>
+    controller.abort(new ToolFailure(code, message, MAY_HAVE_ACTED));
+  const cancel = (): void => stop("tool_cancelled", "The call was stopped before its reply came.");
+  const timer = setTimeout(() => stop("tool_timeout", `No complete reply came within ${timeoutMs} ms.`), timeoutMs);
+  outer?.addEventListener("abort", cancel);
+  try {
+    return await work(controller.signal);
+  } finally {
+    clearTimeout(timer);
+    outer?.removeEventListener("abort", cancel);
+  }
+}
+
+/** For work that may ignore its signal. */
+export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
+  return new Promise((resolve, reject) => {
+    if (signal.aborted) reject(signal.reason);
+    signal.addEventListener("abort", () => reject(signal.reason), { once: true });
+    work.then(resolve, reject);
+  });
+}
+
+/** What an HTTP status other than 2xx means for the call. */
+export function statusFailure(status: number, headers: Headers, detail: string): ToolFailure {
+  const fail = (code: string, advice: string, traits?: FailureTraits): ToolFailure =>
+    new ToolFailure(code, `HTTP ${status}. ${advice}${detail && ` The reply: ${detail}`}`, traits);
+  const retryAfterMs = readRetryAfter(headers);
+  // GitHub reports its rate limits with a 403.
+  if (status === 429 || (status === 403 && retryAfterMs !== undefined)) {
+    return fail("tool_rate_limited", "The service is limiting calls.", { transient: true, retryAfterMs });
+  }
+  if (status >= 500) return fail("tool_unavailable", "The service failed.", { ...MAY_HAVE_ACTED, retryAfterMs });
+  if (status === 408) return fail("tool_timeout", "The request did not arrive in time.", { transient: true });
+  if (status === 401 || status === 403) return fail("tool_unauthorized", "The tool's credentials do not allow this.");
+  if (status === 404 || status === 410) return fail("tool_not_found", "Nothing was found. Check the arguments.");
+  if (status >= 400) return fail("tool_rejected", "The service refused the request.");
+  // Many services answer a POST that succeeded with one of these two.
+  const uncertain = status === 302 || status === 303;
+  return fail("tool_redirected", "Redirects are not followed, so the tool's URL must be the final one.", { uncertain });
+}
+
+function readRetryAfter(headers: Headers): number | undefined {
+  const given = headers.get("retry-after");
+  let waitMs = Number.NaN;
+  if (given) waitMs = /^[\d.]+$/.test(given) ? Number(given) * 1000 : Date.parse(given) - Date.now();
+  for (const prefix of given ? [] : ["x-ratelimit", "x-rate-limit"]) {
+    const reset = headers.get(`${prefix}-reset`);
+    if (reset && headers.get(`${prefix}-remaining`) === "0") waitMs = Number(reset) * 1000 - Date.now();
+  }
+  return Number.isFinite(waitMs) ? Math.max(0, Math.ceil(waitMs)) : undefined;
+}

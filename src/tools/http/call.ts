@@ -1,0 +1,80 @@
+import type { HttpConfig } from "../../agent/config/connections.ts";
+import type { ToolConfig } from "../../agent/config/tool.ts";
+import type { ToolRequest } from "../../agent/ports.ts";
+import { conditionPaths, matches } from "../../agent/values/conditions.ts";
+import type { Json } from "../../agent/values/json.ts";
+import { rootOf, scopeOf } from "../../agent/values/path.ts";
+import { type Attempt, statusFailure, ToolFailure } from "../failure.ts";
+import { errorDetail } from "../redact.ts";
+import { fillSecrets, toBase64 } from "../secrets.ts";
+import { exchange, isSuccess, type Reply } from "./exchange.ts";
+import type { TokenSource } from "./oauth.ts";
+import { collectPages } from "./paginate.ts";
+import { buildRequest, type HttpRequest, setHeader } from "./request.ts";
+
+export async function callHttp(
+  call: ToolRequest,
+  http: HttpConfig,
+  attempt: Attempt,
+  tokenFor: TokenSource,
+): Promise<Json> {
+  const { tool } = call;
+  const first = buildRequest(call, http, attempt);
+  const send = async (request: HttpRequest): Promise<Reply> =>
+    accept(await sendAuthorized(request, http, attempt, tokenFor), tool, attempt);
+  if (http.paginate && tool.effect === "read") return collectPages(first, http.paginate, send, tool.redact);
+  return (await send(first)).body;
+}
+
+async function sendAuthorized(
+  request: HttpRequest,
+  { auth }: HttpConfig,
+  attempt: Attempt,
+  tokenFor: TokenSource,
+): Promise<Reply> {
+  if (!auth) return exchange(request, attempt.signal);
+  const sendWith = (scheme: string, credential: string): Promise<Reply> => {
+    attempt.tokens.push(credential);
+    setHeader(request.headers, "authorization", `${scheme} ${credential}`);
+    return exchange(request, attempt.signal);
+  };
+  if (auth.type === "basic") {
+    return sendWith("Basic", toBase64(fillSecrets(`${auth.username}:${auth.password}`, attempt.secrets)));
+  }
+  const token = await tokenFor(auth, attempt);
+  const reply = await sendWith("Bearer", token);
+  // A 401 says that nothing was done, so even a write may go again with a new token.
+  return reply.status === 401 ? sendWith("Bearer", await tokenFor(auth, attempt, token)) : reply;
+}
+
+/** The reply if it is an answer. Otherwise throws what it means. */
+function accept(reply: Reply, tool: ToolConfig, attempt: Attempt): Reply {
+  const { status, headers, body, unread } = reply;
+  const okWhen = tool.http?.ok_when;
+  const tested = conditionPaths(okWhen).map(rootOf);
+  const holds = !okWhen || matches(okWhen, scopeOf({ status, headers: Object.fromEntries(headers), body }));
+  const detail = (): string => errorDetail(body, attempt, tool.redact);
+
+  if (!isSuccess(reply)) {
+    // A condition on the body alone, such as "has no error", must not turn an outage into an answer.
+    if (!tested.includes("status") || !holds || unread) throw statusFailure(status, headers, detail());
+    return { ...reply, body: body ?? { status } };
+  }
+  if (unread) {
+    if (tool.effect === "read") throw unread;
+    if (holds && !tested.includes("body")) {
+      return {
+        ...reply,
+        body: { status, omitted: `The write succeeded, but its reply was not kept (${unread.code}).` },
+      };
+    }
+    const message = `The write was answered with HTTP ${status}, but the reply could not be read to confirm it.`;
+    throw new ToolFailure(unread.code, message, { ...unread.traits, uncertain: true });
+  }
+  if (holds) return reply;
+  // Only a structured reply is a clear refusal. A proxy's page or an empty body says nothing about the write.
+  const uncertain = tool.effect === "write" && (body === null || typeof body !== "object");
+  throw new ToolFailure("tool_rejected", `HTTP ${status}, but the reply does not meet ok_when: ${detail()}`, {
+    uncertain,
+  });
+}

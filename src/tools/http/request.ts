@@ -1,0 +1,151 @@
+import { type HttpConfig, type Method, methodOf } from "../../agent/config/connections.ts";
+import type { TemplatePart } from "../../agent/config/templates.ts";
+import { type ArgumentSlot, hasCompleteHost, splitTemplate, takesArgument } from "../../agent/config/templates.ts";
+import type { ToolRequest } from "../../agent/ports.ts";
+import { asText, isObject, type Json, type JsonObject } from "../../agent/values/json.ts";
+import { readPath } from "../../agent/values/path.ts";
+import { type Attempt, allowedUrl, ToolFailure } from "../failure.ts";
+import { type Secrets, secretNamed } from "../secrets.ts";
+
+export interface HttpRequest {
+  method: Method;
+  url: URL;
+  headers: Headers;
+  body?: Json;
+  form: boolean;
+}
+
+interface Sources {
+  args: JsonObject;
+  secrets: Secrets;
+  isArgument(name: string): boolean;
+  /** Gathers the arguments that templates have placed. */
+  placed: Set<unknown>;
+}
+
+/** Sends nothing. Throws a `ToolFailure` or `MissingSecretError` for a request that must not be sent. */
+export function buildRequest(
+  { tool, args, idempotencyKey }: ToolRequest,
+  http: HttpConfig,
+  attempt: Attempt,
+): HttpRequest {
+  const isArgument = (name: string): boolean => takesArgument(tool, name);
+  const sources: Sources = { args, secrets: attempt.secrets, isArgument, placed: new Set() };
+  const method = methodOf(http, tool.effect);
+  const form = http.encoding === "form";
+  const url = allowedUrl(fillUrl(http.url, sources), attempt);
+  const headers = new Headers({ accept: "application/json, */*;q=0.5", "user-agent": "waymark" });
+  for (const [name, template] of Object.entries(http.headers ?? {})) {
+    const value = fillTemplate(template, sources);
+    if (value !== undefined && value !== null) setHeader(headers, name, asText(value));
+  }
+  headers.set("idempotency-key", idempotencyKey);
+  if (http.query) appendQuery(url, fillTemplate(http.query, sources) ?? {});
+  let body = http.body === undefined ? undefined : fillTemplate(http.body, sources);
+
+  if (http.body === undefined) {
+    // An argument never overrides a query parameter that the admin fixed.
+    const isFree = (name: string): boolean => !url.searchParams.has(name) && !Object.hasOwn(http.query ?? {}, name);
+    const rest = Object.entries(args).filter(([name]) => !sources.placed.has(name));
+    if (method === "POST" || method === "PUT" || method === "PATCH") body = Object.fromEntries(rest);
+    else appendQuery(url, Object.fromEntries(rest.filter(([name]) => isFree(name))));
+  }
+  if (body !== undefined && !headers.has("content-type")) {
+    headers.set("content-type", form ? "application/x-www-form-urlencoded" : "application/json; charset=utf-8");
+  }
+  return { method, url, headers, body, form };
+}
+
+export function setHeader(headers: Headers, name: string, value: string): void {
+  const text = value.trim();
+  if (/[^\t -~\u0080-\uffff]/.test(text)) {
+    throw new ToolFailure("invalid_arguments", `The header ${name} cannot hold a line break or control character.`);
+  }
+  try {
+    headers.set(name, text);
+  } catch {
+    throw new ToolFailure("invalid_arguments", `The header ${name} holds a character that cannot be sent.`);
+  }
+}
+
+function fillPart(part: TemplatePart, sources: Sources): Json | undefined {
+  switch (part.kind) {
+    case "text":
+      return part.text;
+    case "secret":
+      return secretNamed(part.name, sources.secrets);
+    case "malformed":
+      throw new ToolFailure("tool_misconfigured", `The tool's template cannot fill in ${part.source}.`);
+    case "argument": {
+      sources.placed.add(part.path[0]);
+      const found = readPath(sources.args, part.path);
+      const value = part.fallback === undefined ? found : (found ?? part.fallback);
+      if (!part.quoted) return value;
+      return value === undefined || value === null ? undefined : quote(value);
+    }
+  }
+}
+
+/** A string literal as SPL, JQL, PromQL and SCIM filters read it. A list gives its literals with commas between. */
+function quote(value: Json): string {
+  return Array.isArray(value) ? value.map(quote).join(", ") : JSON.stringify(asText(value));
+}
+
+/** One pass: what is filled in is never read again. `undefined` for a string that needs an absent argument. */
+function fillTemplate(template: Json, sources: Sources): Json | undefined {
+  if (Array.isArray(template)) {
+    return template.map((element) => fillTemplate(element, sources)).filter((element) => element !== undefined);
+  }
+  if (isObject(template)) {
+    const members = Object.entries(template).flatMap(([key, member]): [string, Json][] => {
+      const value = fillTemplate(member, sources);
+      return value === undefined ? [] : [[key, value]];
+    });
+    return members.length === 0 && Object.keys(template).length > 0 ? undefined : Object.fromEntries(members);
+  }
+  if (typeof template !== "string" || !template.includes("{")) return template;
+  const values = splitTemplate(template, sources.isArgument).map((part) => fillPart(part, sources));
+  if (values.length === 1) return values[0];
+  return values.every((value) => value !== undefined && value !== null) ? values.map(asText).join("") : undefined;
+}
+
+function fillUrl(template: string, sources: Sources): string {
+  let url = "";
+  for (const part of splitTemplate(template)) {
+    const value = fillPart(part, sources);
+    if (part.kind === "argument") url += urlArgument(part, value, url);
+    else url += part.kind === "secret" && url.includes("?") ? encodeURIComponent(String(value)) : value;
+  }
+  return url;
+}
+
+function urlArgument(slot: ArgumentSlot, value: Json | undefined, urlStart: string): string {
+  if (!hasCompleteHost(urlStart)) throw new ToolFailure("tool_misconfigured", "An argument cannot fill a URL's host.");
+  const refuse = (problem: string): ToolFailure =>
+    new ToolFailure("invalid_arguments", `The argument ${slot.path.map(String).join(".")} ${problem}.`);
+  if (value === undefined || value === null) throw refuse("is required, because it is part of the URL");
+  if (isObject(value) || Array.isArray(value)) throw refuse("must be a single string or number");
+  const text = asText(value);
+  if (!urlStart.includes("?") && /^\.{0,2}$/.test(text)) throw refuse('cannot be empty, "." or ".."');
+  return encodeURIComponent(text.toWellFormed());
+}
+
+/** A list repeats its key, an object becomes `key[name]`, and null is left out. */
+function toPairs(key: string, value: Json): string[] {
+  if (value === null) return [];
+  if (Array.isArray(value)) return value.flatMap((each, i) => toPairs(isObject(each) ? `${key}[${i}]` : key, each));
+  if (isObject(value))
+    return Object.entries(value).flatMap(([name, each]) => toPairs(key ? `${key}[${name}]` : name, each));
+  return [[key, asText(value)].map((text) => encodeURIComponent(text.toWellFormed())).join("=")];
+}
+
+function appendQuery(url: URL, values: Json): void {
+  const pairs = toPairs("", values);
+  if (pairs.length > 0) url.search = (url.search ? [url.search.slice(1), ...pairs] : pairs).join("&");
+}
+
+export function encodeBody({ body, form, headers }: HttpRequest): string | undefined {
+  if (body === undefined) return undefined;
+  if (typeof body === "string" && !/json/i.test(headers.get("content-type") ?? "")) return body;
+  return form ? toPairs("", body).join("&") : JSON.stringify(body);
+}

@@ -1,0 +1,62 @@
+import { LIMITS } from "../agent/limits.ts";
+import type { Tool, ToolOutcome, ToolRequest } from "../agent/ports.ts";
+import { asText, type Json, type JsonObject, parseJson } from "../agent/values/json.ts";
+import { type Attempt, messageOf, TOO_LARGE, ToolFailure, untilAborted, withDeadline } from "./failure.ts";
+import { allowsPrivateHosts } from "./guard.ts";
+import { callHttp } from "./http/call.ts";
+import { createTokenSource } from "./http/oauth.ts";
+import { callMcp } from "./mcp/call.ts";
+import { redact, withoutCredentials } from "./redact.ts";
+import { MissingSecretError, readSecrets } from "./secrets.ts";
+
+export { ToolFailure } from "./failure.ts";
+
+/** Throw a `ToolFailure` to say that nothing was done. After any other error, a write's outcome is unknown. */
+export type ToolFunction = (args: JsonObject, request: ToolRequest, signal: AbortSignal) => Promise<Json>;
+
+export function createTool(env: object, functions: Record<string, ToolFunction> = {}): Tool {
+  const secrets = readSecrets(env);
+  const allowPrivate = allowsPrivateHosts(env);
+  const tokenFor = createTokenSource();
+
+  const dispatch = (request: ToolRequest, attempt: Attempt): Promise<Json> => {
+    const { http, mcp } = request.tool;
+    if (http) return callHttp(request, http, attempt, tokenFor);
+    return mcp ? callMcp(request, mcp, attempt) : callFunction(request, functions, attempt.signal);
+  };
+
+  return async (request, signal) => {
+    const attempt: Attempt = { secrets, allowPrivate, signal, tokens: [] };
+    try {
+      const output = await withDeadline(request.tool.timeout_ms, signal, (limited) =>
+        dispatch(request, { ...attempt, signal: limited }),
+      );
+      return { ok: true, output: withoutCredentials(redact(output, request.tool.redact), attempt) };
+    } catch (error) {
+      return toOutcome(error, request, attempt);
+    }
+  };
+}
+
+async function callFunction(
+  request: ToolRequest,
+  functions: Record<string, ToolFunction>,
+  signal: AbortSignal,
+): Promise<Json> {
+  const name = request.tool.function ?? request.tool.name;
+  const run = request.tool.function !== undefined && Object.hasOwn(functions, name) ? functions[name] : undefined;
+  if (!run) throw new ToolFailure("tool_misconfigured", `The Worker registers no function named "${name}".`);
+  // Going through text gives the run the value that it will later read back from its log.
+  const text = JSON.stringify(await untilAborted(run(request.args, request, signal), signal)) ?? "null";
+  if (new TextEncoder().encode(text).length <= LIMITS.outputBytes) return parseJson(text);
+  if (request.tool.effect === "write") return { omitted: `The write succeeded, but its output ${TOO_LARGE}.` };
+  throw new ToolFailure("output_too_large", `The output ${TOO_LARGE}. Ask for less.`);
+}
+
+function toOutcome(error: unknown, { tool }: ToolRequest, attempt: Attempt): ToolOutcome {
+  const message = asText(withoutCredentials(messageOf(error), attempt));
+  const failed = { ok: false, message, uncertain: false, transient: false } as const;
+  if (error instanceof ToolFailure) return { ...failed, code: error.code, ...error.traits };
+  if (error instanceof MissingSecretError) return { ...failed, code: "secret_missing" };
+  return { ...failed, code: "tool_failed", uncertain: tool.effect === "write" };
+}
