@@ -1,5 +1,6 @@
 import { afterAll, beforeEach, expect, test } from "vitest";
 import { agentSchema } from "../src/agent/config/agent.ts";
+import { checkPlan } from "../src/agent/plan/check.ts";
 import { exampleAgents } from "./agents.ts";
 import { startCompany } from "./company/server.ts";
 
@@ -54,4 +55,12 @@ test.each([
 ])("POST %s with %j is a %i and changes nothing", async (path, body, http, said) => {
   expect(await call("POST", path, body)).toEqual({ http, error: expect.stringContaining(said) });
   expect((await call("GET", "/audit")).items).toEqual([]);
+});
+
+test.each([
+  ["triage", "login"],
+  ["offboarding", "leaver"],
+])("the %s agent's %s runbook is a valid plan", (name, runbook) => {
+  const agent = agentSchema.parse(exampleAgents(company.url)[name]);
+  expect(checkPlan(agent.runbooks[runbook], { agent })).toMatchObject({ ok: true });
 });
