@@ -1,5 +1,5 @@
 import { MEASURE_GROUPS, MEASURE_NAMES } from "../src/agent/routing/features.ts";
-import { type Model, scoreBlend, sigmoid } from "../src/agent/routing/model.ts";
+import { type Blend, type Model, scoreBlend, sigmoid } from "../src/agent/routing/model.ts";
 import { type Example, MODEL_LABELLED } from "./data.ts";
 import { fitLinear, rounded, type Sample } from "./linear.ts";
 import { shuffled } from "./random.ts";
@@ -31,10 +31,22 @@ export function toSamples(examples: Example[]): Sample[] {
   }));
 }
 
-export function fitBlend(examples: Example[], measures: number[] = ALL_MEASURES): Pick<Model, "linear" | "trees"> {
+/** A linear model for the tasks of one length, among which both labels weigh the same. */
+function fitExpert(samples: Sample[], measures: number[], share: (terseness: number) => number): Blend["terse"] {
+  const shared = samples
+    .filter(({ features }) => share(features.terseness) > 0.05)
+    .map((sample) => ({ ...sample, weight: sample.weight * share(sample.features.terseness) }));
+  const total = (target: number): number => shared.reduce((sum, s) => sum + (s.target === target ? s.weight : 0), 0);
+  const totals = [total(0), total(1)];
+  const scale = (target: number): number => shared.length / 2 / (totals[target] ?? 1);
+  return fitLinear(shared.map((s) => ({ ...s, weight: s.weight * scale(s.target) })), measures, true, SEED);
+}
+
+export function fitBlend(examples: Example[], measures: number[] = ALL_MEASURES): Blend {
   const samples = toSamples(examples);
   return {
-    linear: fitLinear(samples, measures, true, SEED),
+    terse: fitExpert(samples, measures, (terseness) => terseness),
+    wordy: fitExpert(samples, measures, (terseness) => 1 - terseness),
     trees: fitTrees(samples, { loss: "logistic", rounds: 150, measures, seed: SEED }),
   };
 }
@@ -79,7 +91,7 @@ export function agentFolds(examples: Example[]): Example[][] {
 }
 
 /** Platt scaling, by gradient descent. */
-function fitCalibration(scored: Scored[]): Model["calibration"] {
+export function fitCalibration(scored: Scored[]): Model["calibration"] {
   const samples = toSamples(scored.map(({ example }) => example));
   let [slope, offset] = [1, 0];
   for (let round = 0; round < 500; round++) {

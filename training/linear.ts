@@ -23,13 +23,19 @@ export function fitLinear(samples: Sample[], measures: number[], useWords: boole
     measures: samples[0]?.features.measures.map(() => 0) ?? [],
     buckets: new Array(useWords ? WORD_BUCKETS : 0).fill(0),
   };
+  // Steps are taken as if the measures were centred, without which descent barely converges.
+  const means = model.measures.map((_, at) => samples.reduce((sum, s) => sum + (s.features.measures[at] ?? 0), 0) / samples.length);
   for (let epoch = 0; epoch < EPOCHS; epoch++) {
     const pace = 1 - epoch / EPOCHS;
     for (const { features, target, weight } of shuffled(samples, seed + epoch)) {
       const error = (target - sigmoid(scoreLinear(model, features))) * weight * pace;
       const step = error * MEASURE_RATE * pace;
-      model.bias += step * 4;
-      for (const at of measures) model.measures[at] = (model.measures[at] ?? 0) + step * (features.measures[at] ?? 0);
+      model.bias += step;
+      for (const at of measures) {
+        const change = step * ((features.measures[at] ?? 0) - (means[at] ?? 0));
+        model.measures[at] = (model.measures[at] ?? 0) + change;
+        model.bias -= change * (means[at] ?? 0);
+      }
       if (!useWords) continue;
       const wordStep = error * WORD_RATE * bucketScale(features);
       for (const at of features.buckets) model.buckets[at] = (model.buckets[at] ?? 0) + wordStep;

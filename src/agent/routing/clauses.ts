@@ -9,7 +9,8 @@ export interface Reading {
   counts: Record<WordClass, number>;
   /** The first word of each class as it was written, for the reasons. */
   firstWord: Partial<Record<WordClass, string>>;
-  opening: WordClass[];
+  /** The classes of the first word that is no courtesy. */
+  opening?: WordClass[];
   words: number;
   /** Characters that belong to words of a known script. */
   letters: number;
@@ -17,6 +18,7 @@ export interface Reading {
   commas: number;
   numbers: number;
   names: number;
+  plurals: number;
   /** Clauses that open with a verb or a question word. */
   requests: number;
   /** The longest run of short items, as in "Lyon, Oslo and Riga". */
@@ -38,6 +40,10 @@ function breakBetween(text: string, from: number, to: number): "sentence" | "com
   return found;
 }
 
+function endsAsPlural(text: string, start: number, end: number): boolean {
+  return end - start > 3 && text.charAt(end - 1) === "s" && !"sui".includes(text.charAt(end - 2));
+}
+
 /** Splits prose into clauses at punctuation, joining words and words of order, counting as it goes. */
 export function readClauses(text: string): Reading {
   const reading: Reading = {
@@ -45,13 +51,13 @@ export function readClauses(text: string): Reading {
     stems: [],
     counts: Object.fromEntries(WORD_CLASSES.map((name) => [name, 0])) as Reading["counts"],
     firstWord: {},
-    opening: [],
     words: 0,
     letters: 0,
     sentences: 0,
     commas: 0,
     numbers: 0,
     names: 0,
+    plurals: 0,
     requests: 0,
     longestSeries: 0,
   };
@@ -82,7 +88,8 @@ export function readClauses(text: string): Reading {
       series = 0;
     }
     if (gap === "comma") reading.commas++;
-    if (first) reading.opening = classes;
+    if (!classes.includes("courtesy")) reading.opening ??= classes;
+    if (classes.length === 0 && code >= 97 && endsAsPlural(text, start, end)) reading.plurals++;
     if (startsToken && isDigit(code)) reading.numbers++;
     if (startsToken && gap !== "sentence" && code >= 65 && code <= 90 && end - start > 1) reading.names++;
     for (const name of classes) {

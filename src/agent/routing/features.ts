@@ -58,11 +58,18 @@ const WORDING: Measures = {
   projects: ({ reading }) => reading.counts.project,
   stakes: ({ reading, inputReading }) => reading.counts.stakes + inputReading.counts.stakes,
   inquiries: ({ reading }) => reading.counts.inquiry,
+  comparisons: ({ reading }) => reading.counts.comparison,
+  comparedNames: ({ reading }) => (reading.counts.comparison > 0 ? reading.names : 0),
+  singles: ({ reading }) => reading.counts.single,
+  plurals: ({ reading }) => reading.plurals,
+  pluralWrite: ({ reading: { counts, plurals } }) => Number(plurals > 0 && counts.write + counts.project > 0),
+  opensWithOther: ({ reading }) => Number(reading.opening?.length === 0),
+  endsWithQuestion: ({ prose }) => Number(prose.text.endsWith("?")),
   numberWords: ({ reading }) => reading.counts.number,
-  opensWithQuestion: ({ reading }) => Number(reading.opening.includes("question")),
-  opensWithRead: ({ reading }) => Number(reading.opening.includes("read")),
-  opensWithWrite: ({ reading }) => Number(reading.opening.includes("write")),
-  opensWithProject: ({ reading }) => Number(reading.opening.includes("project")),
+  opensWithQuestion: ({ reading }) => Number(reading.opening?.includes("question") ?? false),
+  opensWithRead: ({ reading }) => Number(reading.opening?.includes("read") ?? false),
+  opensWithWrite: ({ reading }) => Number(reading.opening?.includes("write") ?? false),
+  opensWithProject: ({ reading }) => Number(reading.opening?.includes("project") ?? false),
 };
 
 const TOOL_MATCH: Measures = {
@@ -80,12 +87,15 @@ export const MEASURE_GROUPS = { structure: STRUCTURE, wording: WORDING, tools: T
 const MEASURES = { ...STRUCTURE, ...WORDING, ...TOOL_MATCH };
 export const MEASURE_NAMES = Object.keys(MEASURES);
 export const WORD_BUCKETS = 8192;
+const TERSE_WORDS = 30;
 
 export interface Features {
   /** Logarithms of counts, in the order of `MEASURE_NAMES`. */
   measures: number[];
   /** The distinct buckets that the stems of the task and input, and the task's opening word, fall into. */
   buckets: number[];
+  /** Near 1 for a task of a few words and near 0 for a long one. "All" or "migrate" says far more in the first. */
+  terseness: number;
 }
 
 /** Training and the Worker both call this, so a change here needs `npm run routing:train`. */
@@ -96,5 +106,9 @@ export function toFeatures(signals: Signals): Features {
   if (opening !== undefined) add(opening + 1);
   for (const stem of signals.reading.stems) add(stem);
   for (const stem of signals.inputReading.stems) add(stem);
-  return { measures: Object.values(MEASURES).map((measure) => Math.log1p(measure(signals))), buckets: [...buckets] };
+  return {
+    measures: Object.values(MEASURES).map((measure) => Math.log1p(measure(signals))),
+    buckets: [...buckets],
+    terseness: 1 / (1 + (signals.reading.words / TERSE_WORDS) ** 4),
+  };
 }

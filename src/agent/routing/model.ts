@@ -13,7 +13,8 @@ export type Tree = number | [number, number, Tree, Tree];
 export interface Model {
   /** The measures that it was trained on, so that a test can tell when the weights are stale. */
   measureNames: string[];
-  linear: Linear;
+  terse: Linear;
+  wordy: Linear;
   trees: Tree[];
   /** Turns the blended score into the log-odds of "plan". */
   calibration: { slope: number; offset: number };
@@ -42,8 +43,13 @@ export function scoreTrees(trees: Tree[], { measures }: Features): number {
   return sum;
 }
 
-export function scoreBlend(model: Pick<Model, "linear" | "trees">, features: Features): number {
-  return (scoreLinear(model.linear, features) + scoreTrees(model.trees, features)) / 2;
+export type Blend = Pick<Model, "terse" | "wordy" | "trees">;
+
+/** The mean of the trees and of two linear models, which share the vote by the task's length. */
+export function scoreBlend({ terse, wordy, trees }: Blend, features: Features): number {
+  const share = features.terseness;
+  const linear = share * scoreLinear(terse, features) + (1 - share) * scoreLinear(wordy, features);
+  return (linear + scoreTrees(trees, features)) / 2;
 }
 
 export function planProbability(model: Model, features: Features): number {
