@@ -6,7 +6,7 @@ export default defineConfig({
       {
         test: {
           name: "unit",
-          include: ["{src,scripts,examples}/**/*.test.ts", "test/core/**/*.test.ts"],
+          include: ["{src,scripts,training,examples}/**/*.test.ts", "test/core/**/*.test.ts"],
           testTimeout: 60_000,
         },
       },

@@ -1,10 +1,10 @@
 import { classify } from "../src/agent/routing/classifier.ts";
+import { sigmoid } from "../src/agent/routing/model.ts";
 import { readTrainingTasks } from "./arguments.ts";
 import { readLabelledTasks } from "./data.ts";
 import { blendLearner, crossValidate, fitCalibration, randomFolds, type Scored, sourceFolds } from "./fit.ts";
 import { LEARNERS } from "./learners.ts";
 import { balancedAccuracy, calibration, meanOverSources } from "./metrics.ts";
-import { sigmoid } from "../src/agent/routing/model.ts";
 
 const { published, own } = readTrainingTasks("routing:evaluate");
 const training = [...published, ...own];
@@ -52,11 +52,19 @@ printCalibration(
 const shipped = operations.map((example) => {
   const { decision, confidence, estimated_calls } = classify({ ...example, threshold: 0.5 });
   const callsOff = Math.abs(estimated_calls - example.calls);
-  return { example, score: decision === "plan" ? 1 : -1, confidence, right: (decision === "plan") === example.plan, callsOff };
+  return {
+    example,
+    score: decision === "plan" ? 1 : -1,
+    confidence,
+    right: (decision === "plan") === example.plan,
+    callsOff,
+  };
 });
 printCalibration("The shipped classifier on the operations tasks", shipped);
 for (const [label, group] of Map.groupBy(shipped, ({ example }) => (example.plan ? "plan" : "react"))) {
   const off = group.map(({ callsOff }) => callsOff).sort((a, b) => a - b)[group.length >> 1];
-  console.log(`${label}: ${group.filter(({ right }) => right).length} of ${group.length} right, calls off by a median of ${off}`);
+  console.log(
+    `${label}: ${group.filter(({ right }) => right).length} of ${group.length} right, calls off by a median of ${off}`,
+  );
 }
 console.log(`Balanced accuracy ${balancedAccuracy(shipped).toFixed(3)}`);

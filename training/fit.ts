@@ -39,7 +39,12 @@ function fitExpert(samples: Sample[], measures: number[], share: (terseness: num
   const total = (target: number): number => shared.reduce((sum, s) => sum + (s.target === target ? s.weight : 0), 0);
   const totals = [total(0), total(1)];
   const scale = (target: number): number => shared.length / 2 / (totals[target] ?? 1);
-  return fitLinear(shared.map((s) => ({ ...s, weight: s.weight * scale(s.target) })), measures, true, SEED);
+  return fitLinear(
+    shared.map((s) => ({ ...s, weight: s.weight * scale(s.target) })),
+    measures,
+    true,
+    SEED,
+  );
 }
 
 export function fitBlend(examples: Example[], measures: number[] = ALL_MEASURES): Blend {

@@ -19,7 +19,10 @@ const requests = Array.from({ length: 50 }, (_, seed) => ({
   input: undefined,
   tools: shuffled(described, seed)
     .slice(0, TOOLS)
-    .map((tool) => ({ ...tool, description: `${tool.description}. Returns a JSON object with the result and its id.` })),
+    .map((tool) => ({
+      ...tool,
+      description: `${tool.description}. Returns a JSON object with the result and its id.`,
+    })),
   threshold: 0.5,
 }));
 

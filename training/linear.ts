@@ -24,7 +24,9 @@ export function fitLinear(samples: Sample[], measures: number[], useWords: boole
     buckets: new Array(useWords ? WORD_BUCKETS : 0).fill(0),
   };
   // Steps are taken as if the measures were centred, without which descent barely converges.
-  const means = model.measures.map((_, at) => samples.reduce((sum, s) => sum + (s.features.measures[at] ?? 0), 0) / samples.length);
+  const means = model.measures.map(
+    (_, at) => samples.reduce((sum, s) => sum + (s.features.measures[at] ?? 0), 0) / samples.length,
+  );
   for (let epoch = 0; epoch < EPOCHS; epoch++) {
     const pace = 1 - epoch / EPOCHS;
     for (const { features, target, weight } of shuffled(samples, seed + epoch)) {

@@ -11,7 +11,8 @@ const WORDS = {
     depois poi dopo infine daarna затем потом после сначала 然后 之后 最后 首先 から 最後`,
   addition:
     "also additionally meanwhile besides moreover furthermore another too well también außerdem aussi também также",
-  condition: "if unless otherwise whether depending else whichever whatever whoever those si falls wenn sinon если 如果 場合",
+  condition:
+    "if unless otherwise whether depending else whichever whatever whoever those si falls wenn sinon если 如果 場合",
   every: `all every each everyone everything everybody everywhere across entire whole bulk any anyone anything fleet
     todos todas cada alle allen jede jeden jedem tous toutes chaque tutti tutte ogni elke все всех всем каждого каждому
     所有 每个 全部 全て すべ`,
@@ -39,7 +40,8 @@ const WORDS = {
     breach compromised leaked outage gdpr ransomware truncate producción produktion produção 生产 本番`,
   inquiry: `why debug investigate diagnose troubleshoot figure dig cause wrong weird strange flaky intermittent
     intermittently warum pourquoi perché почему 为什 なぜ 原因`,
-  comparison: "compare higher lower larger smaller bigger longer shorter highest lowest largest smallest average rank than",
+  comparison:
+    "compare higher lower larger smaller bigger longer shorter highest lowest largest smallest average rank than",
   single: "a an latest last this one",
   number: `two three four five six seven eight nine ten twelve twenty dozen both several multiple`,
 } as const;

@@ -22,6 +22,7 @@ export interface Matches {
 }
 
 const MAX_TOOLS = 256;
+const FILTER_SLOTS = 4096;
 const NAME_CHARS = 96;
 const DESCRIPTION_CHARS = 80;
 const DESCRIPTION_WEIGHT = 0.4;
@@ -31,25 +32,41 @@ const NAMED_SHARE = 0.6;
 const COMMON_TOOLS = 16;
 
 /** For each stem of the task, the tools that have it in their name, and those that have it only in their description. */
-type Index = Map<number, { names: number[]; descriptions: number[] }>;
+type Index = Map<number, Holders>;
+type Holders = { names: number[]; descriptions: number[] };
 
 function indexTools(clauses: number[][], tools: ToolSummary[]): { index: Index; shares: number[] } {
   const index: Index = new Map();
+  // Most words of a catalogue are not in the task, and this filter turns them away faster than the set does.
+  const filter = new Uint8Array(FILTER_SLOTS);
+  const stems = new Set<number>();
   for (const clause of clauses) {
-    for (const stem of clause) if (!index.has(stem)) index.set(stem, { names: [], descriptions: [] });
+    for (const stem of clause) {
+      filter[stem % FILTER_SLOTS] = 1;
+      stems.add(stem);
+    }
+  }
+  function entryOf(stem: number): Holders | undefined {
+    if (!filter[stem % FILTER_SLOTS]) return undefined;
+    let entry = index.get(stem);
+    if (!entry && stems.has(stem)) {
+      entry = { names: [], descriptions: [] };
+      index.set(stem, entry);
+    }
+    return entry;
   }
   let tool = 0;
   let words = 0;
   let found = 0;
   const visitName = (_word: number, stem: number): void => {
-    const entry = index.get(stem);
+    const entry = entryOf(stem);
     words++;
     if (!entry) return;
     found++;
     if (entry.names.at(-1) !== tool) entry.names.push(tool);
   };
   const visitDescription = (_word: number, stem: number): void => {
-    const entry = index.get(stem);
+    const entry = entryOf(stem);
     if (entry && entry.names.at(-1) !== tool && entry.descriptions.at(-1) !== tool) entry.descriptions.push(tool);
   };
   const shares = tools.map(({ name, description }, position) => {

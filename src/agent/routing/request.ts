@@ -34,7 +34,8 @@ export function readProse(task: string): Prose {
       kept.push(item);
     }
   }
-  return { text: kept.join("\n").trim(), pastedLines, listLines };
+  // A task that looks pasted from end to end is still the only request there is.
+  return { text: kept.join("\n").trim() || lines.trim(), pastedLines, listLines };
 }
 
 export interface InputSummary {

@@ -1,13 +1,13 @@
 /** Words are handled as hashes, so that reading a task and a catalogue builds no strings. */
 export type WordVisitor = (word: number, stem: number, start: number, end: number) => void;
 
-const SEED = 0x811c9dc5;
+const SEED = 0x811c9dc5 | 0;
+const PRIME = 0x01000193;
 const STEM_LETTERS = 5;
 const LOWER_S = 115;
 /** Keeps hashes within the engine's small integers, which makes them quick map keys. */
 const HASH_MASK = 0x3fffffff;
 
-const mix = (hash: number, code: number): number => Math.imul(hash ^ code, 0x01000193);
 const isUpper = (code: number): boolean => code >= 65 && code <= 90;
 export const isDigit = (code: number): boolean => code >= 48 && code <= 57;
 
@@ -23,36 +23,43 @@ function fold(code: number): number {
   return (code >= 0xdf && code <= 0x24f) || (code >= 0x400 && code <= 0x4ff) ? code : 0;
 }
 
+const FOLDED = Uint16Array.from({ length: 0x500 }, (_, code) => fold(code));
+
 /**
  * Visits the words of the first `limit` characters, splitting camelCase. A stem is a word's first five letters, less a
  * plural "s". Unspaced scripts give each pair of adjacent characters, and other scripts give nothing.
  */
 export function visitWords(text: string, limit: number, visit: WordVisitor): void {
   const length = Math.min(text.length, limit);
-  let at = 0;
-  while (at < length) {
-    let code = text.charCodeAt(at);
-    let letter = fold(code);
-    if (letter === 0) {
-      if (isUnspaced(code) && isUnspaced(text.charCodeAt(at + 1))) {
-        const pair = mix(mix(SEED, code), text.charCodeAt(at + 1)) & HASH_MASK;
-        visit(pair, pair, at, at + 1);
+  const folded = FOLDED;
+  let start = 0;
+  let word = SEED;
+  let stem = SEED;
+  let stemBefore = SEED;
+  let previous = 0;
+  for (let at = 0; at <= length; at++) {
+    const code = at < length ? text.charCodeAt(at) : 0;
+    const letter = code < folded.length ? (folded[code] as number) : 0;
+    if (at > start && (letter === 0 || (code <= 90 && code >= 65 && previous >= 97))) {
+      const size = at - start;
+      const plural = size > 3 && size <= STEM_LETTERS && folded[previous] === LOWER_S;
+      visit(word & HASH_MASK, (plural ? stemBefore : stem) & HASH_MASK, start, at);
+      start = at;
+      word = SEED;
+    }
+    if (letter !== 0) {
+      word = Math.imul(word ^ letter, PRIME);
+      if (at - start < STEM_LETTERS) {
+        stemBefore = stem;
+        stem = word;
       }
-      at++;
-      continue;
+    } else {
+      start = at + 1;
+      if (code >= 0x3040 && isUnspaced(code) && isUnspaced(previous)) {
+        const pair = Math.imul(Math.imul(SEED ^ previous, PRIME) ^ code, PRIME) & HASH_MASK;
+        visit(pair, pair, at - 1, at);
+      }
     }
-    const start = at;
-    let word = SEED;
-    let stem = SEED;
-    while (letter !== 0) {
-      word = mix(word, letter);
-      const next = ++at < length ? text.charCodeAt(at) : 0;
-      const nextLetter = code >= 97 && isUpper(next) ? 0 : fold(next);
-      const pluralEnding = nextLetter === 0 && letter === LOWER_S && at - start > 3;
-      if (at - start <= STEM_LETTERS && !pluralEnding) stem = word;
-      code = next;
-      letter = nextLetter;
-    }
-    visit(word & HASH_MASK, stem & HASH_MASK, start, at);
+    previous = code;
   }
 }
