@@ -3,6 +3,7 @@ export const LIMITS = {
   bodyBytes: 2_000_000,
   nesting: 64,
   taskChars: 200_000,
+  metadataChars: 16_000,
   tools: 256,
   steps: 200,
   runbookDepth: 4,

@@ -1,0 +1,108 @@
+import { checkPlan } from "../plan/check.ts";
+import { CONTROL_FUNCTIONS, isControlFunction } from "../prompts/functions.ts";
+import { conditionPaths } from "../values/conditions.ts";
+import { type Checked, check, type Fault, suggest, within } from "../values/faults.ts";
+import { lintSchema } from "../values/json-schema.ts";
+import { rootOf } from "../values/path.ts";
+import { findReferences } from "../values/references.ts";
+import { type Agent, agentSchema } from "./agent.ts";
+import { modelSettings } from "./choose-model.ts";
+import type { ToolConfig } from "./tool.ts";
+
+const RULE_ROOTS = ["task", "input", "metadata", "trigger", "estimated_calls"];
+
+export const PLAN_APPROVAL_NEEDS_A_PLAN = {
+  message: 'cannot be "never" when the agent\'s approval is "plan"',
+  fix: 'Use "auto" or "always", or set approval to "writes".',
+};
+
+export function readAgent(definition: unknown): Checked<Agent> {
+  const parsed = check(agentSchema, definition);
+  return parsed.ok ? checkAgent(parsed.value) : parsed;
+}
+
+/** What the schema alone cannot see: how the parts of a definition fit together. */
+export function checkAgent(agent: Agent): Checked<Agent> {
+  const faults = [
+    ...agent.tools.flatMap((tool, index) => within(`tools[${index}]`, toolFaults(tool, agent.tools.slice(0, index)))),
+    ...planningFaults(agent),
+    ...modelFaults(agent),
+    ...(agent.output_schema ? lintSchema(agent.output_schema, "output_schema") : []),
+  ];
+  return faults.length > 0 ? { ok: false, faults: faults.slice(0, 20) } : { ok: true, value: agent };
+}
+
+function toolFaults(tool: ToolConfig, earlier: ToolConfig[]): Fault[] {
+  const faults = lintSchema(tool.parameters, "parameters");
+  if (isControlFunction(tool.name)) {
+    faults.push({ field: "name", message: "is reserved", fix: `Avoid ${CONTROL_FUNCTIONS.join(", ")}.` });
+  }
+  if (earlier.some(({ name }) => name === tool.name)) {
+    faults.push({ field: "name", message: `"${tool.name}" is used twice`, fix: "Give each tool its own name." });
+  }
+  if ([tool.http, tool.mcp, tool.function].filter(Boolean).length > 1) {
+    faults.push({ field: "", message: "has more than one of http, mcp and function", fix: "Keep one." });
+  }
+  const { references, malformed } = findReferences(tool.bind);
+  for (const source of [...malformed, ...references.filter(({ root }) => root !== "input").map((r) => r.source)]) {
+    faults.push({ field: "bind", message: `cannot use ${source}`, fix: "Bind from the run's input: ${input.name}." });
+  }
+  return faults;
+}
+
+function planningFaults(agent: Agent): Fault[] {
+  const { planning, runbooks, approval } = agent;
+  const faults: Fault[] = [];
+  if (approval === "plan" && planning.mode === "never")
+    faults.push({ field: "planning.mode", ...PLAN_APPROVAL_NEEDS_A_PLAN });
+  for (const [index, { runbook, mode, when }] of planning.rules.entries()) {
+    const field = `planning.rules[${index}]`;
+    if (runbook !== undefined && !Object.hasOwn(runbooks, runbook)) {
+      faults.push({
+        field: `${field}.runbook`,
+        message: "is not a runbook",
+        fix: suggest(runbook, Object.keys(runbooks)),
+      });
+    }
+    if (mode === "never" && runbook !== undefined) {
+      faults.push({ field: `${field}.mode`, message: 'cannot be "never" with a runbook', fix: "Remove one of them." });
+    } else if (mode === "never" && approval === "plan")
+      faults.push({ field: `${field}.mode`, ...PLAN_APPROVAL_NEEDS_A_PLAN });
+    for (const root of conditionPaths(when).map(rootOf)) {
+      if (RULE_ROOTS.includes(root)) continue;
+      faults.push({
+        field: `${field}.when`,
+        message: `tests "${root}", which rules cannot see`,
+        fix: suggest(root, RULE_ROOTS),
+      });
+    }
+  }
+  const plans = [
+    ...Object.entries(runbooks).map(([name, plan]) => ({ field: `runbooks.${name}`, plan })),
+    ...planning.examples.map((plan, index) => ({ field: `planning.examples[${index}]`, plan })),
+  ];
+  for (const { field, plan } of plans) {
+    const checked = checkPlan(plan, { agent });
+    if (!checked.ok) faults.push(...within(field, checked.faults));
+  }
+  return faults;
+}
+
+function modelFaults(agent: Agent): Fault[] {
+  const { provider, providers = {}, planner, executor, fallback, judge } = modelSettings(agent);
+  const uses = Object.entries({ planner, executor, fallback, judge }).map(([role, choice]) => ({
+    field: `model.${role}.provider`,
+    name: typeof choice === "object" ? choice.provider : undefined,
+  }));
+  const unknown = [{ field: "model.provider", name: provider }, ...uses].flatMap(({ field, name }): Fault[] => {
+    if (typeof name !== "string" || Object.hasOwn(providers, name)) return [];
+    return [{ field, message: `"${name}" is not in model.providers`, fix: suggest(name, Object.keys(providers)) }];
+  });
+  return [...unknown, ...priceFaults(agent, agent.budget.usd)];
+}
+
+export function priceFaults(agent: Agent, usd: number | null | undefined): Fault[] {
+  if (typeof usd !== "number" || modelSettings(agent).prices) return [];
+  const fix = 'Give the agent "model": {"prices": {"input": 1, "output": 4}}, in dollars per million tokens.';
+  return [{ field: "budget.usd", message: "needs prices", fix }];
+}

@@ -1,0 +1,51 @@
+import { z } from "zod";
+import { LIMITS } from "../limits.ts";
+import { checkPlan } from "../plan/check.ts";
+import { planSchema } from "../plan/schema.ts";
+import { type Fault, within } from "../values/faults.ts";
+import { jsonObjectSchema, jsonSchema, nameSchema } from "../values/schemas.ts";
+import { type Agent, type Budget, budgetSchema, DEFAULT_BUDGET, modeSchema, strategySchema } from "./agent.ts";
+import { PLAN_APPROVAL_NEEDS_A_PLAN, priceFaults } from "./check-agent.ts";
+
+export const textSchema = z.string().max(LIMITS.taskChars).regex(/\S/, "must not be blank");
+
+export const metadataSchema = jsonObjectSchema.refine(
+  (metadata) => JSON.stringify(metadata).length <= LIMITS.metadataChars,
+  `must be at most ${LIMITS.metadataChars} characters of JSON`,
+);
+
+export const runRequestSchema = z
+  .strictObject({
+    agent: nameSchema,
+    agent_version: z.int().min(1).optional().describe("The latest by default. Only an admin may name another."),
+    task: textSchema,
+    input: jsonSchema.optional(),
+    mode: modeSchema.optional(),
+    strategy: strategySchema.optional(),
+    budget: budgetSchema.partial().optional().describe("Only an admin may go above the agent's budget."),
+    plan: planSchema.optional().describe("Runs this plan with no planner call. Only for an admin."),
+    dry_run: z.boolean().optional(),
+    metadata: metadataSchema.optional(),
+  })
+  .meta({ id: "RunRequest" });
+
+export type RunRequestBody = z.infer<typeof runRequestSchema>;
+
+export function budgetOf(agent: Agent): Budget {
+  return { ...DEFAULT_BUDGET, ...agent.budget };
+}
+
+/** The first part of `asked` that is above `allowed`. A null `usd` is no limit. */
+export function raisedPart(asked: Partial<Budget>, allowed: Budget): keyof Budget | undefined {
+  const parts = Object.keys(asked) as (keyof Budget)[];
+  return parts.find((part) => (asked[part] ?? Infinity) > (allowed[part] ?? Infinity));
+}
+
+/** What is wrong with a request for this particular agent. */
+export function requestFaults(agent: Agent, { mode, plan, budget }: Partial<RunRequestBody>): Fault[] {
+  if (mode === "never" && agent.approval === "plan") return [{ field: "mode", ...PLAN_APPROVAL_NEEDS_A_PLAN }];
+  if (mode === "never" && plan)
+    return [{ field: "mode", message: 'cannot be "never" with a plan', fix: "Remove one of them." }];
+  const checked = plan && checkPlan(plan, { agent });
+  return checked && !checked.ok ? within("plan", checked.faults) : priceFaults(agent, budget?.usd);
+}

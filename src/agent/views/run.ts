@@ -1,0 +1,123 @@
+import type { Budget } from "../config/agent.ts";
+import type { Handoff, Result, Routing, RunError, RunRequest, Usage } from "../log/events.ts";
+import { timestamp } from "../log/events.ts";
+import type { RunStatus } from "../log/state.ts";
+import { type RunState, statusOf } from "../log/state.ts";
+import { usageOf } from "../loop/budget.ts";
+import { type PlanStep, type StepStatus, titleOf } from "../plan/schema.ts";
+import { asText, type Json, type JsonObject } from "../values/json.ts";
+import { shorten } from "../values/text.ts";
+
+export interface PlanView {
+  version: number;
+  source: string;
+  steps: (PlanStep & { status: StepStatus; reason?: string; depends_on?: string[] })[];
+  answer?: Json;
+  abandoned?: string;
+}
+
+/** A run as the API shows it. */
+export interface RunView {
+  id: string;
+  agent: string;
+  agent_version: number;
+  status: RunStatus;
+  task: string;
+  input: Json;
+  metadata: JsonObject;
+  dry_run: boolean;
+  trigger: string | null;
+  thread_id: string;
+  parent_id: string | null;
+  routing: Routing | null;
+  plan: PlanView | null;
+  requests: RunRequest[];
+  budget: Budget;
+  usage: Usage;
+  result: Result | null;
+  error: RunError | null;
+  handoff: Handoff | null;
+  last_seq: number;
+  created_at: string;
+  updated_at: string;
+}
+
+export function runView(state: RunState): RunView {
+  const { run, plan, ending } = state;
+  const steps = [...(plan?.steps.values() ?? [])].map(({ step, status, reason, dependencies }) => {
+    const { answer: _runbookAnswer, ...written } = step;
+    return { ...written, status, reason, depends_on: [...dependencies.keys()] };
+  });
+  return {
+    id: run.id,
+    agent: run.agent,
+    agent_version: run.agent_version,
+    status: statusOf(state),
+    task: run.task,
+    input: run.input,
+    metadata: run.metadata,
+    dry_run: run.dry_run,
+    trigger: run.trigger ?? null,
+    thread_id: run.thread_id,
+    parent_id: run.parent_id ?? null,
+    routing: state.routing ?? null,
+    plan: plan
+      ? { version: plan.version, source: plan.source, steps, answer: plan.answer, abandoned: plan.abandoned }
+      : null,
+    requests: [...state.requests.values()],
+    budget: run.budget,
+    usage: usageOf(state),
+    result: ending?.result ?? null,
+    error: ending?.error ?? null,
+    handoff: ending?.handoff ?? null,
+    last_seq: state.seq,
+    created_at: timestamp(state.createdAt),
+    updated_at: timestamp(state.updatedAt),
+  };
+}
+
+function outline(plan: PlanView | null): PlanView | null {
+  const steps = plan?.steps.map((step) => ({ id: step.id, title: shorten(titleOf(step), 200), status: step.status }));
+  return plan && { version: plan.version, source: plan.source, steps: steps ?? [] };
+}
+
+export type RunSummary = Omit<RunView, "input" | "handoff" | "requests"> & {
+  requests: Pick<RunRequest, "id" | "kind" | "expires_at">[];
+};
+
+const SUMMARY_CHARS = 4_000;
+
+/** A run as lists show it: of bounded size, whatever the run holds. */
+export function runSummary(state: RunState): RunSummary {
+  const { input: _input, handoff: _handoff, ...view } = runView(state);
+  const { result, error } = view;
+  const answer = asText(result?.answer ?? null);
+  return {
+    ...view,
+    task: shorten(view.task, SUMMARY_CHARS),
+    plan: outline(view.plan),
+    requests: view.requests.map(({ id, kind, expires_at }) => ({ id, kind, expires_at })),
+    error: error && { ...error, message: shorten(error.message, SUMMARY_CHARS) },
+    result: result && {
+      outcome: result.outcome,
+      evidence: result.evidence.slice(0, 100),
+      answer: answer.length > SUMMARY_CHARS ? shorten(answer, SUMMARY_CHARS) : result.answer,
+    },
+  };
+}
+
+/** A run as the holder of a run token sees it: progress, questions and the answer, and nothing from tools. */
+export function guestView(state: RunState): object {
+  const { id, agent, status, task, thread_id, parent_id, plan, requests, result, error, last_seq } = runView(state);
+  return {
+    ...{ id, agent, status, task, thread_id, parent_id, last_seq },
+    plan: outline(plan),
+    requests: requests.map(guestRequest),
+    result: result && { answer: result.answer, outcome: result.outcome },
+    error: error && { code: error.code },
+  };
+}
+
+export function guestRequest(request: RunRequest): object {
+  return request.kind === "question" ? request : { id: request.id, kind: request.kind, expires_at: request.expires_at };
+}

@@ -1,0 +1,110 @@
+import { and, desc, eq, getTableColumns, isNotNull, max, sql } from "drizzle-orm";
+import { type Agent, agentSchema } from "../agent/config/agent.ts";
+import type { KindStats } from "../agent/routing/prior.ts";
+import { canonical, type Json, parseJson } from "../agent/values/json.ts";
+import type { Database } from "./database.ts";
+import { agents, routingStats } from "./schema.ts";
+
+export interface StoredAgent {
+  name: string;
+  version: number;
+  createdAt: number;
+  createdBy: string;
+  config: Agent;
+  /** What its runs of the asked kind have taken. */
+  prior?: KindStats;
+}
+
+type Row = typeof agents.$inferSelect;
+
+const parsed = new Map<string, Agent>();
+
+/** Parsing on load gives an older definition the defaults of fields added since. */
+function fromRow({ definition, ...row }: Row): StoredAgent | undefined {
+  if (definition === null) return undefined;
+  const config = parsed.get(definition) ?? agentSchema.parse(parseJson(definition));
+  if (parsed.size >= 16 && !parsed.has(definition)) parsed.clear();
+  parsed.set(definition, config);
+  return { ...row, config };
+}
+
+/** The latest version unless one is named, with the routing statistics for `kind`, in one round trip. */
+export async function findAgent(
+  db: Database,
+  name: string,
+  { version, kind = "" }: { version?: number; kind?: string } = {},
+): Promise<StoredAgent | undefined> {
+  const { runs, calls, long } = routingStats;
+  const [row] = await db
+    .select({ agent: agents, prior: { runs, calls, long } })
+    .from(agents)
+    .leftJoin(routingStats, and(eq(routingStats.agent, agents.name), eq(routingStats.kind, kind)))
+    .where(and(eq(agents.name, name), version === undefined ? undefined : eq(agents.version, version)))
+    .orderBy(desc(agents.version))
+    .limit(1);
+  const agent = row && fromRow(row.agent);
+  return agent && { ...agent, prior: row.prior ?? undefined };
+}
+
+export async function listAgents(db: Database): Promise<StoredAgent[]> {
+  const latest = db
+    .select({ name: agents.name, version: max(agents.version).as("latest") })
+    .from(agents)
+    .groupBy(agents.name)
+    .as("heads");
+  const rows = await db
+    .select(getTableColumns(agents))
+    .from(agents)
+    .innerJoin(latest, and(eq(agents.name, latest.name), eq(agents.version, latest.version)))
+    .orderBy(agents.name);
+  return rows.flatMap((row) => fromRow(row) ?? []);
+}
+
+export function listVersions(db: Database, name: string): Promise<Pick<Row, "version" | "createdAt" | "createdBy">[]> {
+  const { version, createdAt, createdBy } = agents;
+  const saved = and(eq(agents.name, name), isNotNull(agents.definition));
+  return db.select({ version, createdAt, createdBy }).from(agents).where(saved).orderBy(desc(version));
+}
+
+/** The version is counted inside the insert, so two saves at once get two versions. */
+async function addVersion(db: Database, name: string, definition: string | null, by: string): Promise<Row> {
+  const version = sql`(select coalesce(max(version), 0) + 1 from agents where name = ${name})`;
+  return db
+    .insert(agents)
+    .values({ name, version, definition, createdAt: Date.now(), createdBy: by })
+    .returning()
+    .get();
+}
+
+/** A definition equal to the latest one changes nothing. */
+export async function saveAgent(
+  db: Database,
+  name: string,
+  config: Agent,
+  by: string,
+): Promise<{ agent: StoredAgent; created: boolean }> {
+  const latest = await findAgent(db, name);
+  if (latest && canonical(latest.config as Json) === canonical(config as Json))
+    return { agent: latest, created: false };
+  const { definition: _definition, ...row } = await addVersion(db, name, JSON.stringify(config), by);
+  return { agent: { ...row, config }, created: !latest };
+}
+
+export async function deleteAgent(db: Database, name: string, by: string): Promise<void> {
+  await addVersion(db, name, null, by);
+  await resetRoutingStats(db, name);
+}
+
+export function listRoutingStats(db: Database, name: string): Promise<(KindStats & { kind: string })[]> {
+  const { kind, runs, calls, long } = routingStats;
+  return db
+    .select({ kind, runs, calls, long })
+    .from(routingStats)
+    .where(eq(routingStats.agent, name))
+    .orderBy(desc(runs))
+    .limit(500);
+}
+
+export async function resetRoutingStats(db: Database, name: string): Promise<void> {
+  await db.delete(routingStats).where(eq(routingStats.agent, name));
+}

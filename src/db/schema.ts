@@ -1,0 +1,78 @@
+// Times are milliseconds since 1970. JSON is stored as text and read with `parseJson`, which keeps long numbers.
+import { index, integer, primaryKey, real, sqliteTable, text } from "drizzle-orm/sqlite-core";
+
+/** One row a version. A version with no definition marks the agent as deleted. */
+export const agents = sqliteTable(
+  "agents",
+  {
+    name: text().notNull(),
+    version: integer().notNull(),
+    definition: text(),
+    createdAt: integer("created_at").notNull(),
+    createdBy: text("created_by").notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.name, table.version] })],
+);
+
+/** For lists and metrics. The run's own object is the authority, and may be a few seconds ahead. */
+export const runs = sqliteTable(
+  "runs",
+  {
+    id: text().primaryKey(),
+    agent: text().notNull(),
+    agentVersion: integer("agent_version").notNull(),
+    status: text().notNull(),
+    trigger: text(),
+    threadId: text("thread_id").notNull(),
+    createdAt: integer("created_at").notNull(),
+    finishedAt: integer("finished_at"),
+    lastSeq: integer("last_seq").notNull(),
+    metadata: text().notNull(),
+    summary: text().notNull(),
+  },
+  (table) => [
+    index("runs_by_time").on(table.createdAt, table.id),
+    index("runs_by_agent").on(table.agent, table.createdAt, table.id),
+    index("runs_by_status").on(table.status, table.createdAt, table.id),
+  ],
+);
+
+/**
+ * Pages of a run's log: a JSON array of events, split into parts where it would not fit a row. A page is only ever
+ * inserted, so sending it twice is harmless. Pages may overlap after a retry, and readers skip what they have seen.
+ */
+export const trajectories = sqliteTable(
+  "trajectories",
+  {
+    runId: text("run_id").notNull(),
+    firstSeq: integer("first_seq").notNull(),
+    lastSeq: integer("last_seq").notNull(),
+    part: integer().notNull(),
+    events: text().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.runId, table.firstSeq, table.lastSeq, table.part] })],
+);
+
+export const apiKeys = sqliteTable("api_keys", {
+  id: text().primaryKey(),
+  name: text().notNull(),
+  hash: text().notNull().unique(),
+  scopes: text({ mode: "json" }).$type<("read" | "run" | "approve" | "admin")[]>().notNull(),
+  agents: text({ mode: "json" }).$type<string[]>(),
+  rateLimit: integer("rate_limit"),
+  createdAt: integer("created_at").notNull(),
+  revokedAt: integer("revoked_at"),
+});
+
+/** Decayed counts of the calls that an agent's runs took, by kind of task. */
+export const routingStats = sqliteTable(
+  "routing_stats",
+  {
+    agent: text().notNull(),
+    kind: text().notNull(),
+    runs: real().notNull(),
+    calls: real().notNull(),
+    long: real().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.agent, table.kind] })],
+);

@@ -1,0 +1,77 @@
+import { DurableObject } from "cloudflare:workers";
+import type { Env } from "../env.ts";
+import { type Answer, answering, Problem } from "../problems.ts";
+
+/** A place that no run has appeared for after this long was lost to a crash. */
+const UNCLAIMED_MS = 30_000;
+/** How many holders one refusal checks on. */
+const CHECKED_AT_ONCE = 5;
+
+export function liveRunsOf(env: Env, agent: string): DurableObjectStub<Quota> {
+  return env.QUOTA.getByName(`agent:${agent}`);
+}
+
+export function requestsOf(env: Env, keyId: string): DurableObjectStub<Quota> {
+  return env.QUOTA.getByName(`key:${keyId}`);
+}
+
+/** Exact limits that span requests: one object for each rate-limited key, and one for each agent with a cap. */
+export class Quota extends DurableObject<Env> {
+  /** A token bucket holding a minute's worth. */
+  spend(perMinute: number): Promise<Answer<void>> {
+    return answering(() => {
+      const { kv } = this.ctx.storage;
+      const now = Date.now();
+      const interval = 60_000 / perMinute;
+      const fullAt = Math.max(kv.get<number>("fullAt") ?? 0, now) + interval;
+      const waitMs = Math.floor(fullAt - now - 60_000);
+      if (waitMs > 0) {
+        const retry_after = Math.ceil(waitMs / 1000);
+        const fix = `Wait ${retry_after} s.`;
+        throw new Problem("rate_limited", `This key is limited to ${perMinute} requests a minute.`, {
+          retry_after,
+          fix,
+        });
+      }
+      kv.put("fullAt", fullAt);
+    });
+  }
+
+  /** Safe to repeat for the same run. */
+  acquire(runId: string, cap: number): Promise<Answer<void>> {
+    return answering(async () => {
+      const { sql } = this.ctx.storage;
+      sql.exec("create table if not exists live (id text primary key, since integer not null)");
+      const isFull = (): boolean =>
+        Number(sql.exec("select count(*) as n from live where id != ?", runId).one().n) >= cap;
+      if (isFull()) await this.#dropEndedRuns();
+      if (isFull()) {
+        const more = {
+          field: "agent",
+          retry_after: 5,
+          fix: "Wait for a run to end, or raise the agent's max_live_runs.",
+        };
+        throw new Problem("too_many_live_runs", `This agent already has ${cap} live runs.`, more);
+      }
+      sql.exec("insert or replace into live values (?, ?)", runId, Date.now());
+    });
+  }
+
+  release(runId: string): void {
+    const { sql } = this.ctx.storage;
+    if (sql.exec("select 1 from sqlite_master where name = 'live'").toArray().length === 0) return;
+    sql.exec("delete from live where id = ?", runId);
+  }
+
+  /** Runs release their own places. This covers the moment before they do, and places that were never used. */
+  async #dropEndedRuns(): Promise<void> {
+    const query = "select id, since from live order by random() limit ?";
+    const holders = this.ctx.storage.sql.exec<{ id: string; since: number }>(query, CHECKED_AT_ONCE).toArray();
+    const checks = holders.map(async ({ id, since }) => {
+      const run = await this.env.RUN.getByName(id).read({ name: "runtime" });
+      const live = run.ok ? ["running", "waiting"].includes(run.value.status) : Date.now() - since < UNCLAIMED_MS;
+      if (!live) this.release(id);
+    });
+    await Promise.all(checks);
+  }
+}

@@ -1,0 +1,141 @@
+import type { RunEvent } from "../../agent/log/events.ts";
+import { eventView } from "../../agent/views/events.ts";
+
+const HEARTBEAT_MS = 15_000;
+/** What one read of a stream takes from the log, and the most answer text kept for a reader that is behind. */
+const CHUNK_CHARS = 64_000;
+/** A reader that takes nothing for this long is sent no more answer text. It can still read on from the log. */
+const ABANDONED_MS = 60_000;
+
+export interface Subscription {
+  after: number;
+  guest: boolean;
+}
+
+interface Reader {
+  /** Frames of live answer text, each to be sent once the event before it has been. */
+  deltas: { after: number; frame: string }[];
+  chars: number;
+  readAt: number;
+}
+
+/**
+ * Those who watch a run: long polls, SSE streams and WebSockets. Streams pull from the log at their own pace, so a slow
+ * reader costs a cursor and never holds up the run.
+ */
+export class Audience {
+  readonly #ctx: DurableObjectState;
+  readonly #log: () => readonly RunEvent[];
+  readonly #waiters = new Set<() => void>();
+  readonly #readers = new Set<Reader>();
+
+  constructor(ctx: DurableObjectState, log: () => readonly RunEvent[]) {
+    this.#ctx = ctx;
+    this.#log = log;
+  }
+
+  /** Resolves once `isReady` holds after a change, or with false when the time is up. */
+  until(isReady: () => boolean, timeoutMs: number): Promise<boolean> {
+    if (isReady() || timeoutMs <= 0) return Promise.resolve(isReady());
+    return new Promise((resolve) => {
+      const end = (ready: boolean): void => {
+        clearTimeout(timer);
+        this.#waiters.delete(check);
+        resolve(ready);
+      };
+      const check = (): void => (isReady() ? end(true) : undefined);
+      const timer = setTimeout(() => end(false), timeoutMs);
+      this.#waiters.add(check);
+    });
+  }
+
+  announce(): void {
+    for (const check of this.#waiters) check();
+    for (const socket of this.#ctx.getWebSockets()) this.#update(socket);
+  }
+
+  /** Answer text goes only to those who are watching now. It has no id, and is not stored. */
+  sendAnswerText(turn: number, text: string): void {
+    if (text === "") return;
+    const json = JSON.stringify({ type: "answer.delta", data: { turn, text } });
+    for (const socket of this.#ctx.getWebSockets()) trySend(socket, json);
+    for (const reader of this.#readers) {
+      if (reader.chars > 0 && Date.now() - reader.readAt > ABANDONED_MS) this.#readers.delete(reader);
+      if (reader.chars > CHUNK_CHARS) continue;
+      reader.deltas.push({ after: this.#log().length, frame: `event: answer.delta\ndata: ${json}\n\n` });
+      reader.chars += json.length;
+    }
+    for (const check of this.#waiters) check();
+  }
+
+  #isOver(): boolean {
+    const last = this.#log().at(-1);
+    return last === undefined || last.type === "run.finished";
+  }
+
+  /** After the end, 204 is what makes an EventSource stop reconnecting. */
+  stream({ after, guest }: Subscription): Response {
+    if (this.#isOver() && after >= this.#log().length) return new Response(null, { status: 204 });
+    const reader: Reader = { deltas: [], chars: 0, readAt: Date.now() };
+    const encoder = new TextEncoder();
+    let sent = after;
+    const take = (): string => {
+      let text = "";
+      while (text.length < CHUNK_CHARS) {
+        const event = this.#log()[sent];
+        if ((reader.deltas[0]?.after ?? Infinity) <= sent) text += reader.deltas.shift()?.frame;
+        else if (!event) break;
+        else text += `id: ${++sent}\nevent: ${event.type}\ndata: ${JSON.stringify(eventView(event, guest))}\n\n`;
+      }
+      if (reader.deltas.length === 0) reader.chars = 0;
+      return text;
+    };
+    const body = new ReadableStream<Uint8Array>({
+      start: (controller) => {
+        this.#readers.add(reader);
+        controller.enqueue(encoder.encode("retry: 1000\n\n"));
+      },
+      pull: async (controller) => {
+        await this.until(() => sent < this.#log().length || reader.deltas.length > 0 || this.#isOver(), HEARTBEAT_MS);
+        reader.readAt = Date.now();
+        // A disconnect shows only at a write, hence the heartbeat.
+        controller.enqueue(encoder.encode(take() || ": heartbeat\n\n"));
+        if (!this.#isOver() || sent < this.#log().length) return;
+        this.#readers.delete(reader);
+        controller.close();
+      },
+      cancel: () => {
+        this.#readers.delete(reader);
+      },
+    });
+    const headers = { "content-type": "text/event-stream; charset=utf-8", "cache-control": "no-cache, no-transform" };
+    return new Response(body, { headers });
+  }
+
+  /** The socket outlives this object's memory, so watching a run that waits costs nothing. */
+  socket(subscription: Subscription): Response {
+    const { 0: client, 1: server } = new WebSocketPair();
+    this.#ctx.setWebSocketAutoResponse(new WebSocketRequestResponsePair("ping", "pong"));
+    this.#ctx.acceptWebSocket(server);
+    server.serializeAttachment(subscription);
+    this.#update(server);
+    return new Response(null, { status: 101, webSocket: client });
+  }
+
+  #update(socket: WebSocket): void {
+    if (socket.readyState !== WebSocket.OPEN) return;
+    const { after, guest }: Subscription = socket.deserializeAttachment();
+    const log = this.#log();
+    for (const event of log.slice(after)) trySend(socket, JSON.stringify(eventView(event, guest)));
+    if (log.length > after) socket.serializeAttachment({ after: log.length, guest });
+    if (this.#isOver()) socket.close(1000, "The run has ended.");
+  }
+}
+
+function trySend(socket: WebSocket, text: string): void {
+  try {
+    socket.send(text);
+  } catch {
+    // The peer has gone. It resumes from the last seq that it saw.
+  }
+}

@@ -1,0 +1,22 @@
+import type { RunState } from "../../agent/log/state.ts";
+import { database } from "../../db/database.ts";
+import { saveRun } from "../../db/runs.ts";
+import type { Env } from "../../env.ts";
+import { liveRunsOf } from "../quota.ts";
+import type { Destination } from "./follower.ts";
+
+/** Everything that follows this run's log. Each has its own cursor, so one that is down holds up no other. */
+export function destinationsFor(env: Env, { run, agent }: RunState): Destination[] {
+  const destinations: Destination[] = [
+    { name: "d1", deliver: (state, events) => saveRun(database(env), state, events) },
+  ];
+  if (agent.max_live_runs !== undefined) {
+    destinations.push({
+      name: "quota",
+      deliver: async (state) => {
+        if (state.ending) await liveRunsOf(env, run.agent).release(run.id);
+      },
+    });
+  }
+  return destinations;
+}

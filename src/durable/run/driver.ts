@@ -1,0 +1,191 @@
+import { LIMITS } from "../../agent/limits.ts";
+import { apply } from "../../agent/log/apply.ts";
+import { type NewEvent, type RunEvent, timestamp } from "../../agent/log/events.ts";
+import type { RunState } from "../../agent/log/state.ts";
+import { decide } from "../../agent/loop/decide.ts";
+import { type Draft, extendDraft, mayStream } from "../../agent/loop/early-reads.ts";
+import { fail } from "../../agent/loop/ending.ts";
+import type { Effect } from "../../agent/loop/move.ts";
+import { recover, settleCall, settleTurn } from "../../agent/loop/outcomes.ts";
+import { stepReader } from "../../agent/plan/read.ts";
+import type { Model, ModelListener, Tool } from "../../agent/ports.ts";
+import { answerReader } from "../../agent/prompts/answer-stream.ts";
+
+/** Everything that the driver needs of the platform. The simulation supplies its own. */
+export interface Host {
+  now(): number;
+  /** Stores the events all together or throws. Calls made afterwards do not leave before the events are durable. */
+  store(events: RunEvent[]): void;
+  storedChars(): number;
+  model: Model;
+  tool: Tool;
+  /** Called after every pass, with the events that it stored. */
+  advanced(events: RunEvent[]): void;
+  answerText(turn: number, text: string): void;
+  /** The driver's memory is ahead of its storage, and it has stopped. A new one has to be loaded from the log. */
+  broke(error: unknown): void;
+}
+
+/** Gives the events to append, from the state as it then is. */
+export type Input = (state: RunState) => NewEvent[];
+
+/** The free plan allows an invocation 50 outgoing calls, and some tool calls make more than one. */
+const CALLS_PER_INVOCATION = 40;
+
+/**
+ * Runs the loop in memory: apply, decide, store, then call out. Each pass is synchronous, so nothing can come between
+ * checking the state and storing `tool.started`.
+ */
+export class Driver {
+  readonly state: RunState;
+  /** The time of the last pass. A timer that is later than this has not been acted on. */
+  decidedAt = 0;
+  readonly #host: Host;
+  readonly #inFlight = new Map<Effect, AbortController>();
+  #draft: Draft | undefined;
+  #callsLeft = CALLS_PER_INVOCATION;
+  #dead = false;
+
+  constructor(state: RunState, host: Host) {
+    this.state = state;
+    this.#host = host;
+  }
+
+  /** It has made its share of calls, and goes on at the next `submit`. */
+  get yielded(): boolean {
+    return this.#callsLeft <= 0;
+  }
+
+  /** The first call on a driver. Whatever the log shows as in flight was lost with the driver before it. */
+  resume(...inputs: Input[]): void {
+    this.submit(...inputs, (state) => (state.ending ? [] : recover(state, this.#host.now())));
+  }
+
+  /** Takes in events from outside, or with none, only the passing of time. Throws if the driver breaks. */
+  submit(...inputs: Input[]): void {
+    this.#callsLeft = CALLS_PER_INVOCATION;
+    this.#pass(inputs);
+  }
+
+  #pass(inputs: Input[]): void {
+    if (this.#dead) throw new Error("This driver has stopped");
+    const events: RunEvent[] = [];
+    const effects: Effect[] = [];
+    try {
+      const now = this.#host.now();
+      this.decidedAt = now;
+      const at = timestamp(now);
+      const append = (added: NewEvent[]): void => {
+        for (const each of added) {
+          const event = { seq: this.state.seq + 1, at, ...each };
+          apply(this.state, event);
+          events.push(event);
+        }
+      };
+      for (const input of inputs) append(input(this.state));
+      append(this.#checkSize());
+      while (!this.yielded) {
+        const move = decide(this.state, now, this.#draft);
+        if (!move) break;
+        append(move.events);
+        if (!move.effect) continue;
+        effects.push(move.effect);
+        this.#callsLeft--;
+      }
+      if (events.length > 0) this.#host.store(events);
+    } catch (error) {
+      this.#dead = true;
+      this.#abort(() => true);
+      this.#host.broke(error);
+      throw error;
+    }
+    for (const effect of effects) if (this.#isAwaited(effect)) void this.#perform(effect);
+    this.#abort((effect) => !this.#isAwaited(effect));
+    this.#host.advanced(events);
+  }
+
+  #checkSize(): NewEvent[] {
+    if (this.state.ending || this.state.stopping || this.#host.storedChars() <= LIMITS.logChars) return [];
+    return fail("run_too_large", `A run's log holds at most ${LIMITS.logChars} characters.`);
+  }
+
+  #isAwaited(effect: Effect): boolean {
+    if (effect.type === "model") return this.state.turns.has(effect.turn);
+    const call = this.state.calls.get(effect.callId);
+    return call?.status === "running" && call.attempts === effect.attempt;
+  }
+
+  #abort(unwanted: (effect: Effect) => boolean): void {
+    for (const [effect, controller] of this.#inFlight) {
+      if (!unwanted(effect)) continue;
+      this.#inFlight.delete(effect);
+      controller.abort();
+    }
+  }
+
+  async #perform(effect: Effect): Promise<void> {
+    const controller = new AbortController();
+    this.#inFlight.set(effect, controller);
+    const settle = await this.#call(effect, controller.signal);
+    this.#inFlight.delete(effect);
+    this.#passUnattended([settle]);
+  }
+
+  /** The ports promise not to throw. If one does, the run still gets an outcome, and the most cautious one. */
+  async #call(effect: Effect, signal: AbortSignal): Promise<Input> {
+    const { now, model, tool } = this.#host;
+    if (effect.type === "model") {
+      const outcome = await model(effect.request, signal, this.#listener(effect.turn)).catch((error) => {
+        return { ok: false, code: "model_unavailable", message: String(error) } as const;
+      });
+      return (state) => settleTurn(state, effect.turn, outcome, now());
+    }
+    const outcome = await tool(effect.request, signal).catch(() => {
+      return {
+        ok: false,
+        code: "tool_error",
+        message: "The call broke off.",
+        uncertain: true,
+        transient: false,
+      } as const;
+    });
+    return (state) => settleCall(state, effect.callId, effect.attempt, outcome, now());
+  }
+
+  #passUnattended(inputs: Input[]): void {
+    try {
+      this.#pass(inputs);
+    } catch (error) {
+      // A broken driver has told its host, whose alarm loads another.
+      if (!this.#dead) throw error;
+    }
+  }
+
+  #listener(turn: number): ModelListener {
+    const purpose = this.state.turns.get(turn)?.conversation.purpose;
+    if (purpose === "act" || purpose === "answer") {
+      let readAnswer: ((piece: string) => string) | undefined;
+      return {
+        onText: (text) => this.#host.answerText(turn, text),
+        onArguments: (_index, name, piece) => {
+          if (name !== "finish") return;
+          readAnswer ??= answerReader();
+          this.#host.answerText(turn, readAnswer(piece));
+        },
+      };
+    }
+    if (!mayStream(this.state, turn)) return {};
+    const readSteps = stepReader();
+    let draft: Draft = { turn, steps: [], closed: false };
+    return {
+      onArguments: (index, name, piece) => {
+        if (index !== 0 || name !== "submit_plan" || draft.closed) return;
+        const steps = readSteps(piece);
+        if (steps.length === 0 || !this.state.turns.has(turn)) return;
+        for (const step of steps) draft = extendDraft(this.state, draft, step);
+        this.#draft = draft;
+        this.#passUnattended([]);
+      },
+    };
+  }
+}

@@ -1,0 +1,71 @@
+import type { RunEvent } from "../../agent/log/events.ts";
+import { type RunState, statusOf } from "../../agent/log/state.ts";
+
+/** Something that follows a run's log from outside the loop, such as D1. */
+export interface Destination {
+  name: string;
+  /** Takes the events since its cursor. It may be given them again, and must read `state` before it first awaits. */
+  deliver(state: RunState, events: RunEvent[]): Promise<void>;
+}
+
+export interface Cursors {
+  get(name: string): number;
+  set(name: string, seq: number): void;
+}
+
+/** A new run shows in lists soon; after that, a running one is flushed less often. */
+const FIRST_DELAY_MS = 1_000;
+const DELAY_MS = 5_000;
+const LONGEST_BACKOFF_MS = 300_000;
+
+/** Keeps one destination up with the log, at once when the run waits or ends. Its failures never reach the run. */
+export class Follower {
+  readonly #destination: Destination;
+  readonly #cursors: Cursors;
+  #cursor: number;
+  #failures = 0;
+  #failedAt = 0;
+  #pending: Promise<void> | undefined;
+
+  constructor(destination: Destination, cursors: Cursors) {
+    this.#destination = destination;
+    this.#cursors = cursors;
+    this.#cursor = cursors.get(destination.name);
+  }
+
+  /** When it next has work, or `undefined` when it is up to date. */
+  dueAt(state: RunState, log: readonly RunEvent[]): number | undefined {
+    const oldest = log[this.#cursor];
+    if (!oldest) return undefined;
+    if (this.#failures > 0) return this.#failedAt + Math.min(LONGEST_BACKOFF_MS, 250 * 2 ** this.#failures);
+    const delay = statusOf(state) !== "running" ? 0 : this.#cursor === 0 ? FIRST_DELAY_MS : DELAY_MS;
+    return Math.min(Date.parse(oldest.at), state.updatedAt) + delay;
+  }
+
+  /** The delivery under way, which never rejects. */
+  get pending(): Promise<void> | undefined {
+    return this.#pending;
+  }
+
+  /** Starts a delivery if one is due, and calls `done` after it, with the error if it failed. */
+  catchUp(state: RunState, log: readonly RunEvent[], now: () => number, done: (error?: unknown) => void): void {
+    if (this.#pending || (this.dueAt(state, log) ?? Infinity) > now()) return;
+    const upto = log.length;
+    const deliver = async (): Promise<void> => {
+      await this.#destination.deliver(state, log.slice(this.#cursor));
+      this.#cursors.set(this.#destination.name, upto);
+      this.#cursor = upto;
+      this.#failures = 0;
+    };
+    this.#pending = deliver()
+      .catch((error: unknown) => {
+        this.#failures++;
+        this.#failedAt = now();
+        return error ?? "failed";
+      })
+      .then((error) => {
+        this.#pending = undefined;
+        done(error);
+      });
+  }
+}

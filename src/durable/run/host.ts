@@ -1,0 +1,166 @@
+import { replay } from "../../agent/log/apply.ts";
+import type { RunEvent } from "../../agent/log/events.ts";
+import { database } from "../../db/database.ts";
+import { deleteRun } from "../../db/runs.ts";
+import type { Env } from "../../env.ts";
+import { logError } from "../../logging.ts";
+import { Audience } from "./audience.ts";
+import { destinationsFor } from "./destinations.ts";
+import { Driver, type Host, type Input } from "./driver.ts";
+import { type Cursors, Follower } from "./follower.ts";
+import { LogStore } from "./log-store.ts";
+import { alarmTime, expiryOf, WATCHDOG_MS } from "./wake.ts";
+
+/** All that is left of a deleted run. It stops a repeated request from starting the run again. */
+interface Tombstone {
+  id: string;
+  /** D1 has been cleared too. */
+  purged: boolean;
+}
+
+const LONGEST_ALARM_BACKOFF_MS = 60_000;
+
+/** Keeps one run going on a Durable Object: its storage, its one driver, its followers and its one alarm. */
+export class RunHost {
+  readonly audience: Audience;
+  readonly #ctx: DurableObjectState;
+  readonly #env: Env;
+  readonly #ports: Pick<Host, "model" | "tool">;
+  #store: LogStore | undefined;
+  #driver: Driver | undefined;
+  #followers: Follower[] | undefined;
+  /** When the alarm is set for, as far as this instance knows. */
+  #armedAt: number | undefined;
+  #alarmFailures = 0;
+
+  constructor(ctx: DurableObjectState, env: Env, ports: Pick<Host, "model" | "tool">) {
+    this.#ctx = ctx;
+    this.#env = env;
+    this.#ports = ports;
+    this.audience = new Audience(ctx, () => this.log);
+  }
+
+  get #logStore(): LogStore {
+    this.#store ??= new LogStore(this.#ctx.storage);
+    return this.#store;
+  }
+
+  get log(): readonly RunEvent[] {
+    return this.#logStore.events;
+  }
+
+  get tombstone(): Tombstone | undefined {
+    return this.#ctx.storage.kv.get<Tombstone>("tombstone");
+  }
+
+  /** The run's driver, loaded from the log and set going if need be. `undefined` when there is no run. */
+  load(): Driver | undefined {
+    return this.#driver ?? (this.log.length > 0 ? this.#drive() : undefined);
+  }
+
+  /** The opening events and the first pass commit together, as nothing is awaited between them. */
+  begin(events: RunEvent[], first: Input): Driver {
+    this.#logStore.append(events);
+    return this.#drive(first);
+  }
+
+  #drive(...inputs: Input[]): Driver {
+    const driver = new Driver(replay(this.log), {
+      ...this.#ports,
+      now: () => Date.now(),
+      store: (events) => this.#logStore.append(events),
+      storedChars: () => this.#logStore.chars,
+      advanced: (events) => {
+        if (events.length > 0) this.audience.announce();
+        this.#followUp();
+      },
+      answerText: (turn, text) => this.audience.sendAnswerText(turn, text),
+      broke: (error) => {
+        this.#report("The driver broke and will be loaded again", error);
+        this.#driver = undefined;
+        this.#store = undefined;
+        this.#arm(Date.now() + WATCHDOG_MS);
+      },
+    });
+    const { kv } = this.#ctx.storage;
+    const cursors: Cursors = {
+      get: (name) => kv.get<number>(`cursor:${name}`) ?? 0,
+      set: (name, seq) => kv.put(`cursor:${name}`, seq),
+    };
+    this.#followers ??= destinationsFor(this.#env, driver.state).map((each) => new Follower(each, cursors));
+    this.#driver = driver;
+    driver.resume(...inputs);
+    return driver;
+  }
+
+  /** Starts the deliveries that are due, and makes sure that an alarm covers whatever is left. */
+  #followUp(): void {
+    const driver = this.#driver;
+    if (!driver) return;
+    const followers = this.#followers ?? [];
+    for (const follower of followers) {
+      follower.catchUp(driver.state, this.log, Date.now, (error) => {
+        if (error !== undefined) this.#report("A flush failed and will be tried again", error);
+        this.#followUp();
+      });
+    }
+    const time = alarmTime(driver, followers, this.log, Date.now());
+    const atRest = driver.state.ending && followers.every((each) => each.dueAt(driver.state, this.log) === undefined);
+    if (!atRest) this.#arm(time);
+    else if (this.#armedAt !== undefined && this.#armedAt !== time) this.#setAlarm(time);
+  }
+
+  /** Only ever brings the alarm forward, since each change is a billed write and an early alarm does no harm. */
+  #arm(time: number | undefined): void {
+    if (time !== undefined && time < (this.#armedAt ?? Infinity)) this.#setAlarm(time);
+  }
+
+  #setAlarm(time: number | undefined): void {
+    this.#armedAt = time;
+    void (time === undefined ? this.#ctx.storage.deleteAlarm() : this.#ctx.storage.setAlarm(time));
+  }
+
+  /** Never throws: the platform would give up after six retries, and strand the run. */
+  async alarm(): Promise<void> {
+    this.#armedAt = undefined;
+    try {
+      const driver = this.load();
+      driver?.submit();
+      const expiry = driver && expiryOf(driver.state);
+      if (driver && (expiry ?? Infinity) <= Date.now()) await this.erase(driver.state.run.id);
+      else if (!driver) await this.#purge();
+      else this.#arm(expiry);
+      this.#alarmFailures = 0;
+    } catch (error) {
+      this.#report("The alarm failed and will be set again", error);
+      this.#arm(Date.now() + Math.min(LONGEST_ALARM_BACKOFF_MS, 1_000 * 2 ** this.#alarmFailures++));
+    }
+  }
+
+  /** If D1 is down this throws, with the object already cleared and an alarm set to finish the job. */
+  async erase(id: string): Promise<void> {
+    const deliveries = (this.#followers ?? []).map((follower) => follower.pending);
+    this.#ctx.storage.kv.put<Tombstone>("tombstone", { id, purged: false });
+    this.#logStore.erase();
+    this.#driver = undefined;
+    this.#arm(Date.now() + WATCHDOG_MS);
+    this.audience.announce();
+    // A flush that landed after the delete would bring the run back.
+    await Promise.all(deliveries);
+    await this.#purge();
+  }
+
+  async #purge(): Promise<void> {
+    const { tombstone } = this;
+    if (!tombstone || tombstone.purged) return;
+    await deleteRun(database(this.#env), tombstone.id);
+    const { kv } = this.#ctx.storage;
+    for (const [key] of [...kv.list()]) kv.delete(key);
+    kv.put<Tombstone>("tombstone", { ...tombstone, purged: true });
+    this.#setAlarm(undefined);
+  }
+
+  #report(message: string, error: unknown): void {
+    logError(message, error, { run_id: this.#ctx.id.name });
+  }
+}

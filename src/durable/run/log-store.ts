@@ -1,0 +1,57 @@
+import type { RunEvent } from "../../agent/log/events.ts";
+import { parseJson } from "../../agent/values/json.ts";
+import { splitText } from "../../agent/values/text.ts";
+
+/** At three bytes a character, this stays under SQLite's 2 MB row. */
+const CHUNK_CHARS = 600_000;
+
+/**
+ * A run's events, in its object's SQLite and in memory. A row holds the events of one pass as a JSON array, because rows
+ * are what is billed. A pass that is too large for a row goes on in the next ones, each marked `more` but the last.
+ */
+export class LogStore {
+  readonly events: RunEvent[] = [];
+  chars = 0;
+  readonly #storage: DurableObjectStorage;
+
+  /** Only reads, so that asking about an unknown run creates no storage. */
+  constructor(storage: DurableObjectStorage) {
+    this.#storage = storage;
+    if (storage.sql.exec("select 1 from sqlite_master where name = 'log'").toArray().length === 0) return;
+    let text = "";
+    for (const row of storage.sql.exec<{ text: string; more: number }>("select text, more from log order by id")) {
+      text += row.text;
+      if (row.more) continue;
+      this.#remember(parseJson(text) as unknown as RunEvent[], text);
+      text = "";
+    }
+  }
+
+  append(events: RunEvent[]): void {
+    const { sql } = this.#storage;
+    const text = JSON.stringify(events);
+    const chunks = splitText(text, CHUNK_CHARS);
+    const write = (): void => {
+      if (this.events.length === 0) {
+        sql.exec("create table if not exists log (id integer primary key, text text not null, more integer not null)");
+      }
+      for (const [index, chunk] of chunks.entries()) {
+        sql.exec("insert into log (text, more) values (?, ?)", chunk, Number(index < chunks.length - 1));
+      }
+    };
+    if (chunks.length > 1) this.#storage.transactionSync(write);
+    else write();
+    this.#remember(events, text);
+  }
+
+  erase(): void {
+    this.#storage.sql.exec("drop table if exists log");
+    this.events.length = 0;
+    this.chars = 0;
+  }
+
+  #remember(events: RunEvent[], text: string): void {
+    for (const event of events) this.events.push(event);
+    this.chars += text.length;
+  }
+}

@@ -1,0 +1,222 @@
+import { DurableObject } from "cloudflare:workers";
+import { event, type NewEvent, type RunEvent, type SentWrite } from "../../agent/log/events.ts";
+import { type RunState, type RunStatus, statusOf } from "../../agent/log/state.ts";
+import { sentWrites } from "../../agent/loop/approval.ts";
+import { type Decision, resolveDecision } from "../../agent/loop/decisions.ts";
+import { cancel } from "../../agent/loop/ending.ts";
+import { parseJson } from "../../agent/values/json.ts";
+import { eventView } from "../../agent/views/events.ts";
+import { guestView, runView } from "../../agent/views/run.ts";
+import type { Env } from "../../env.ts";
+import { createModel } from "../../models/model.ts";
+import { type Answer, accepted, answering, Problem, unwrap } from "../../problems.ts";
+import { createTool } from "../../tools/tool.ts";
+import { liveRunsOf } from "../quota.ts";
+import type { Subscription } from "./audience.ts";
+import type { Driver, Host } from "./driver.ts";
+import { RunHost } from "./host.ts";
+
+/** Who is asking. A run outside their reach does not exist for them. */
+export interface Viewer {
+  name: string;
+  agents?: string[];
+  /** Set for the holder of a run token. */
+  thread?: string;
+}
+
+/** The runtime's own access. */
+export const RUNTIME: Viewer = { name: "runtime" };
+
+export interface Snapshot {
+  id: string;
+  status: RunStatus;
+  seq: number;
+  threadId: string;
+  json: string;
+}
+
+/** The beginning of a log, and the events that the first pass adds to it. */
+export interface Opening {
+  events: RunEvent[];
+  first: NewEvent[];
+}
+
+const EVENT_PAGE_CHARS = 4_000_000;
+
+export function runStub(env: Env, id: string): DurableObjectStub<Run> {
+  return env.RUN.getByName(id);
+}
+
+/** One run's operations. JSON crosses RPC as text, since structured cloning would break long numbers. */
+export class Run extends DurableObject<Env> {
+  readonly #host = new RunHost(this.ctx, this.env, this.ports());
+
+  protected ports(): Pick<Host, "model" | "tool"> {
+    return { model: createModel(this.env), tool: createTool(this.env) };
+  }
+
+  /** A repeat of the request that created the run gives that run, with `created` false. */
+  create(viewer: Viewer, openingJson: string, waitMs: number): Promise<Answer<Snapshot & { created: boolean }>> {
+    return answering(async () => {
+      const { events, first } = parseJson(openingJson) as unknown as Opening;
+      if (events[0]?.type !== "run.created") throw new Error("A log begins with run.created");
+      const { id, agent, config, request_hash } = events[0].data;
+      const isNew = (): boolean => !this.#host.load() && !this.#host.tombstone;
+      if (config.max_live_runs !== undefined && isNew()) {
+        await unwrap(liveRunsOf(this.env, agent).acquire(id, config.max_live_runs));
+      }
+      const created = isNew();
+      if (created) this.#host.begin(events, () => first);
+      else if (this.#open(RUNTIME).state.run.request_hash !== request_hash) {
+        const fix = "Send the same body to get the run that it started, or use a new key.";
+        throw new Problem("idempotency_conflict", "This key was used with another request.", {
+          field: "Idempotency-Key",
+          fix,
+        });
+      }
+      return { ...(await this.#snapshot(viewer, waitMs)), created };
+    });
+  }
+
+  /** Holds for up to `waitMs` until the run waits or ends, at a `seq` other than `knownSeq`. */
+  read(viewer: Viewer, waitMs = 0, knownSeq = 0): Promise<Answer<Snapshot>> {
+    return answering(() => this.#snapshot(viewer, waitMs, knownSeq));
+  }
+
+  events(viewer: Viewer, after: number, limit: number, waitMs: number): Promise<Answer<string>> {
+    return answering(async () => {
+      const { state } = this.#open(viewer);
+      await this.#host.audience.until(() => state.seq > after || state.ending !== undefined, waitMs);
+      const page: string[] = [];
+      let chars = 0;
+      for (const each of this.#host.log.slice(after, after + limit)) {
+        if (chars > EVENT_PAGE_CHARS) break;
+        page.push(JSON.stringify(eventView(each, viewer.thread !== undefined)));
+        chars += page.at(-1)?.length ?? 0;
+      }
+      const last = after + page.length;
+      return `{"data":[${page.join(",")}],"next_cursor":${last < state.seq ? `"${last}"` : null}}`;
+    });
+  }
+
+  /** The whole stored log, for what is worked out from it: forks, follow-ups and reports. */
+  log(viewer: Viewer): Promise<Answer<string>> {
+    return answering(() => this.#open(viewer) && JSON.stringify(this.#host.log));
+  }
+
+  output(viewer: Viewer, callId: string): Promise<Answer<string>> {
+    return answering(() => {
+      const output = this.#open(viewer).state.calls.get(callId)?.output;
+      if (output === undefined) throw new Problem("not_found", `This run has no output for the call ${callId}.`);
+      return JSON.stringify(output);
+    });
+  }
+
+  writes(): Promise<Answer<string>> {
+    return answering(() => {
+      const state = this.#host.load()?.state;
+      return JSON.stringify(state ? sentWrites(state) : []);
+    });
+  }
+
+  decide(viewer: Viewer, decisionJson: string, waitMs: number): Promise<Answer<Snapshot>> {
+    return answering(async () => {
+      const decision = parseJson(decisionJson) as Decision;
+      const writes = await this.#writesOfLiveAncestors(this.#open(viewer).state);
+      // Nothing is awaited from here to the append, so of two racing decisions exactly one finds the request open.
+      const driver = this.#open(viewer);
+      driver.submit();
+      const request = driver.state.requests.get(decision.request_id);
+      if (!request) throw requestProblem(driver.state, decision.request_id);
+      if (viewer.thread !== undefined && request.kind !== "question") {
+        throw new Problem("forbidden", "A run token can only answer questions.");
+      }
+      const resolution = accepted(resolveDecision(driver.state, request, decision, viewer.name));
+      driver.submit(() => (writes.length > 0 ? [event("ledger.inherited", { writes })] : []), ...resolution);
+      return this.#snapshot(viewer, waitMs);
+    });
+  }
+
+  /** Gives `null` when the run has ended, and the message is for a follow-up. */
+  message(viewer: Viewer, text: string, quiet = false, waitMs = 0): Promise<Answer<Snapshot | null>> {
+    return answering(() => {
+      const driver = this.#open(viewer);
+      if (driver.state.ending) return null;
+      if (driver.state.stopping) {
+        const fix = "Send it again once the run has ended, to start a follow-up.";
+        throw new Problem("run_stopping", "The run is stopping and takes no more messages.", { fix });
+      }
+      driver.submit(() => [event("message.received", { text, by: viewer.name, quiet: quiet || undefined })]);
+      return this.#snapshot(viewer, waitMs);
+    });
+  }
+
+  cancel(viewer: Viewer, reason?: string, waitMs = 0): Promise<Answer<Snapshot>> {
+    return answering(() => {
+      this.#open(viewer).submit((state) => cancel(state, viewer.name, reason));
+      return this.#snapshot(viewer, waitMs);
+    });
+  }
+
+  erase(viewer: Viewer): Promise<Answer<void>> {
+    return answering(() => {
+      const { ending, run } = this.#open(viewer).state;
+      if (!ending)
+        throw new Problem("run_not_ended", "Only a run that has ended can be deleted.", { fix: "Cancel it first." });
+      return this.#host.erase(run.id);
+    });
+  }
+
+  /** Streams cannot be upgraded over RPC, so both kinds come this way. The caller has checked access. */
+  override fetch(request: Request): Response {
+    const query = new URL(request.url).searchParams;
+    const subscription: Subscription = { after: Number(query.get("after")), guest: query.has("guest") };
+    this.#host.load();
+    const { audience } = this.#host;
+    return request.headers.has("upgrade") ? audience.socket(subscription) : audience.stream(subscription);
+  }
+
+  /** The stream is one-way. */
+  override webSocketMessage(): void {}
+
+  override webSocketClose(): void {}
+
+  override alarm(): Promise<void> {
+    return this.#host.alarm();
+  }
+
+  #open({ agents, thread }: Viewer): Driver {
+    const driver = this.#host.load();
+    if (!driver && this.#host.tombstone) throw new Problem("run_deleted", "This run has been deleted.");
+    const run = driver?.state.run;
+    if (!driver || !run || (agents && !agents.includes(run.agent)) || (thread ?? run.thread_id) !== run.thread_id) {
+      throw new Problem("not_found", "There is no such run.", { field: "id", fix: "Check the run's id." });
+    }
+    return driver;
+  }
+
+  async #snapshot(viewer: Viewer, waitMs: number, knownSeq = 0): Promise<Snapshot> {
+    const isSettled = ({ state, yielded }: Driver): boolean => {
+      return state.ending !== undefined || (statusOf(state) === "waiting" && state.seq !== knownSeq && !yielded);
+    };
+    let driver = this.#open(viewer);
+    await this.#host.audience.until(() => isSettled(this.#host.load() ?? driver), waitMs);
+    driver = this.#open(viewer);
+    const { state } = driver;
+    const json = JSON.stringify(viewer.thread === undefined ? runView(state) : guestView(state));
+    return { id: state.run.id, status: statusOf(state), seq: state.seq, threadId: state.run.thread_id, json };
+  }
+
+  async #writesOfLiveAncestors({ run, ending }: RunState): Promise<SentWrite[]> {
+    const ancestors = ending ? [] : (run.live_ancestors ?? []);
+    const ledgers = await Promise.all(ancestors.map((id) => unwrap(runStub(this.env, id).writes())));
+    return ledgers.flatMap((json) => parseJson(json) as unknown as SentWrite[]);
+  }
+}
+
+function requestProblem(state: RunState, id: string): Problem {
+  const open = [...state.requests.keys()].join(", ");
+  const more = { field: "request_id", fix: open ? `The open requests are: ${open}.` : "The run has no open request." };
+  if (state.requestIds.has(id)) return new Problem("request_settled", `The request ${id} is settled or void.`, more);
+  return new Problem("not_found", "This run has no such request.", more);
+}

@@ -1,0 +1,210 @@
+// The three ways in which a run begins: a task, a fork and a follow-up. All of this happens before its object is touched.
+import type { Budget } from "../agent/config/agent.ts";
+import { budgetOf, type RunRequestBody, raisedPart, requestFaults } from "../agent/config/run-request.ts";
+import { replay } from "../agent/log/apply.ts";
+import {
+  event,
+  FORMAT,
+  type ModelDefaults,
+  type Routing,
+  type RunCreated,
+  type RunEvent,
+  timestamp,
+} from "../agent/log/events.ts";
+import { forkLog, historyAfter, inheritanceFrom } from "../agent/loop/lineage.ts";
+import { taskKind } from "../agent/routing/prior.ts";
+import { type Routable, route } from "../agent/routing/route.ts";
+import { suggest } from "../agent/values/faults.ts";
+import { canonical, type Json, type JsonObject, parseJson } from "../agent/values/json.ts";
+import { findAgent, listAgents, type StoredAgent } from "../db/agents.ts";
+import { database } from "../db/database.ts";
+import type { Env } from "../env.ts";
+import { randomHex, sha256 } from "../hashes.ts";
+import { hasDefaultProvider } from "../models/model.ts";
+import { invalid, Problem, unwrap } from "../problems.ts";
+import { type Opening, runStub, type Snapshot, type Viewer } from "./run/run.ts";
+
+export interface Starter extends Viewer {
+  /** Stable for one caller. Idempotency keys are theirs alone. */
+  id: string;
+  admin: boolean;
+}
+
+export interface StartOptions {
+  /** The same starter and key always name the same run. */
+  key?: string;
+  /** How long to hold the answer for the run to wait or end. */
+  waitMs?: number;
+  /** The trigger that starts it. Its repeats join the run whatever their body. */
+  trigger?: string;
+}
+
+export type Started = Snapshot & { created: boolean };
+
+export async function runIdFor(starter: Pick<Starter, "id">, key: string | undefined): Promise<string> {
+  return `run_${key === undefined ? randomHex(12) : (await sha256(JSON.stringify([starter.id, key]))).slice(0, 24)}`;
+}
+
+export function modelDefaults(env: Env): ModelDefaults {
+  return { model: env.WAYMARK_MODEL?.trim() || null, provider: hasDefaultProvider(env) };
+}
+
+export async function requireAgent(
+  env: Env,
+  viewer: Viewer,
+  name: string,
+  which?: { version?: number; kind?: string },
+): Promise<StoredAgent> {
+  if (viewer.agents && !viewer.agents.includes(name)) {
+    throw new Problem("forbidden", `This key cannot use the agent ${name}.`, {
+      field: "agent",
+      fix: suggest(name, viewer.agents),
+    });
+  }
+  const agent = await findAgent(database(env), name, which);
+  if (agent) return agent;
+  const names = viewer.agents ?? (await listAgents(database(env))).map((each) => each.name);
+  if (which?.version !== undefined && names.includes(name)) {
+    const fix = `GET /v1/agents/${name}/versions lists them.`;
+    throw new Problem("not_found", `The agent ${name} has no version ${which.version}.`, { field: "version", fix });
+  }
+  const fix = names.length > 0 ? suggest(name, names) : `Create it with PUT /v1/agents/${name}.`;
+  throw new Problem("not_found", `There is no agent named ${name}.`, { field: "agent", fix });
+}
+
+export function routeFor({ config, prior }: StoredAgent, run: Routable): Routing {
+  return route(config, run, config.planning.learn ? prior : undefined);
+}
+
+export async function loadLog(env: Env, viewer: Viewer, id: string): Promise<RunEvent[]> {
+  return parseJson(await unwrap(runStub(env, id).log(viewer))) as unknown as RunEvent[];
+}
+
+export async function startRun(
+  env: Env,
+  starter: Starter,
+  body: RunRequestBody,
+  options: StartOptions = {},
+): Promise<Started> {
+  const { task, input = null, metadata = {}, plan, mode, strategy } = body;
+  const kind = taskKind(task, input);
+  const agent = await requireAgent(env, starter, body.agent, { version: body.agent_version, kind });
+  if (plan) requireAdmin(starter, "plan", "supply a plan");
+  if (body.agent_version !== undefined) requireAdmin(starter, "agent_version", "choose the agent's version");
+  const budget = allowedBudget(starter, budgetOf(agent.config), body.budget);
+  const faults = requestFaults(agent.config, body);
+  if (faults.length > 0) throw invalid(faults);
+
+  const { trigger } = options;
+  const routing = routeFor(agent, { task, input, metadata, trigger, mode, strategy, planned: plan !== undefined });
+  const identity = await identify(env, starter, body as Json, options);
+  const dry_run = body.dry_run ?? false;
+  const fields = { task, input, metadata, budget, dry_run, kind, plan, trigger, thread_id: identity.id };
+  return create(env, starter, routed({ ...identity, ...agentFields(agent), ...fields }, routing), options);
+}
+
+/** A follow-up is a new run, so it gets the agent's latest version and a whole budget. */
+export async function startFollowUp(
+  env: Env,
+  starter: Starter,
+  parentId: string,
+  task: string,
+  options: StartOptions = {},
+): Promise<Started> {
+  const parent = replay(await loadLog(env, starter, parentId));
+  const { input, metadata, dry_run, trigger } = parent.run;
+  const agent = await requireAgent(env, starter, parent.run.agent);
+  const routing = routeFor(agent, { task, input, metadata, trigger, followUp: true });
+  const identity = await identify(env, starter, { follows: parentId, task }, options);
+  const fields = {
+    task,
+    input,
+    metadata,
+    dry_run,
+    trigger,
+    budget: budgetOf(agent.config),
+    history: historyAfter(parent),
+  };
+  const created = { ...identity, ...agentFields(agent), ...inheritanceFrom(parent), ...fields };
+  return create(env, starter, routed(created, routing), options);
+}
+
+export interface ForkRequest {
+  at?: number;
+  budget?: Partial<Budget>;
+  text?: string;
+  dry_run?: true;
+  metadata?: JsonObject;
+}
+
+/** A fork keeps its parent's agent version and what the parent had spent. */
+export async function startFork(
+  env: Env,
+  starter: Starter,
+  parentId: string,
+  body: ForkRequest,
+  options: StartOptions = {},
+): Promise<Started> {
+  const log = await loadLog(env, starter, parentId);
+  const parent = replay(log);
+  const at = body.at ?? log.length;
+  if (at > log.length) throw invalid([{ field: "at", message: `is past the run's last event, ${log.length}` }]);
+  const faults = requestFaults(parent.agent, body);
+  if (faults.length > 0) throw invalid(faults);
+  const created: RunCreated = {
+    ...parent.run,
+    ...(await identify(env, starter, { forks: parentId, ...body } as Json, options)),
+    ...inheritanceFrom(parent),
+    budget: allowedBudget(starter, parent.run.budget, body.budget, budgetOf(parent.agent)),
+    dry_run: body.dry_run ?? parent.run.dry_run,
+    metadata: body.metadata ?? parent.run.metadata,
+  };
+  const { copied, parting } = forkLog(parent, log, at, created, timestamp(Date.now()));
+  const steering = body.text === undefined ? [] : [event("message.received", { text: body.text, by: starter.name })];
+  return create(env, starter, { id: created.id, events: copied, first: [...parting, ...steering] }, options);
+}
+
+function requireAdmin(starter: Starter, field: string, what: string): void {
+  if (starter.admin) return;
+  throw new Problem("forbidden", `Only an admin may ${what}.`, {
+    field,
+    fix: "Leave it out, or use a key with the admin scope.",
+  });
+}
+
+function allowedBudget(starter: Starter, base: Budget, asked: Partial<Budget> = {}, ceiling = base): Budget {
+  const raised = raisedPart(asked, ceiling);
+  if (raised) requireAdmin(starter, `budget.${raised}`, "go above the agent's budget");
+  return { ...base, ...asked };
+}
+
+type Identity = Pick<RunCreated, "format" | "id" | "caller" | "defaults" | "request_hash">;
+
+async function identify(env: Env, starter: Starter, request: Json, { key, trigger }: StartOptions): Promise<Identity> {
+  return {
+    format: FORMAT,
+    id: await runIdFor(starter, key),
+    caller: starter.name,
+    defaults: modelDefaults(env),
+    request_hash: key === undefined || trigger !== undefined ? undefined : await sha256(canonical(request)),
+  };
+}
+
+function agentFields({ name, version, config }: StoredAgent): Pick<RunCreated, "agent" | "agent_version" | "config"> {
+  return { agent: name, agent_version: version, config };
+}
+
+function routed(created: RunCreated, routing: Routing): Opening & { id: string } {
+  const first: RunEvent = { seq: 1, at: timestamp(Date.now()), type: "run.created", data: created };
+  return { id: created.id, events: [first], first: [event("route.decided", routing)] };
+}
+
+function create(
+  env: Env,
+  starter: Starter,
+  { id, ...opening }: Opening & { id: string },
+  { waitMs = 0 }: StartOptions,
+): Promise<Started> {
+  const { name, agents, thread } = starter;
+  return unwrap(runStub(env, id).create({ name, agents, thread }, JSON.stringify(opening), waitMs));
+}

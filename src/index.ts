@@ -1,0 +1,7 @@
+import type { Env } from "./env.ts";
+import { app } from "./routes/app.ts";
+
+export { Quota } from "./durable/quota.ts";
+export { Run } from "./durable/run/run.ts";
+
+export default { fetch: app.fetch } satisfies ExportedHandler<Env>;

@@ -1,0 +1,158 @@
+import { z } from "zod";
+import { agentSchema } from "../agent/config/agent.ts";
+import { checkAgent } from "../agent/config/check-agent.ts";
+import { timestamp } from "../agent/log/events.ts";
+import {
+  deleteAgent,
+  listAgents,
+  listRoutingStats,
+  listVersions,
+  resetRoutingStats,
+  type StoredAgent,
+  saveAgent,
+} from "../db/agents.ts";
+import { database } from "../db/database.ts";
+import { requireAgent } from "../durable/start-run.ts";
+import { accepted, invalid } from "../problems.ts";
+import { requireAgentAccess } from "./http/auth.ts";
+import { type Endpoint, endpoint } from "./http/endpoint.ts";
+import { json, noContent } from "./http/responses.ts";
+import { nameParams, pageOf } from "./http/schemas.ts";
+
+const stamp = { version: z.int(), created_at: z.string(), created_by: z.string() };
+const storedSchema = z
+  .looseObject({ name: z.string(), ...stamp })
+  .describe("The definition, with its defaults filled in.")
+  .meta({ id: "Agent" });
+
+/** What GET adds may be sent back with a PUT, so that an agent can be read, edited and saved. */
+const savedSchema = agentSchema
+  .extend(z.object({ name: z.string(), ...stamp }).partial().shape)
+  .meta({ id: "AgentBody" });
+
+function agentView({ name, version, createdAt, createdBy, config }: StoredAgent): object {
+  return { name, version, created_at: timestamp(createdAt), created_by: createdBy, ...config };
+}
+
+export const agentEndpoints: Endpoint[] = [
+  endpoint(
+    {
+      method: "put",
+      path: "/v1/agents/{name}",
+      summary: "Save a new version of an agent. An identical definition changes nothing.",
+      scopes: ["admin"],
+      params: nameParams,
+      query: z.strictObject({ check: z.stringbool().optional().describe("Only validate; store nothing.") }),
+      body: savedSchema,
+      responses: {
+        200: { description: "Saved, or unchanged", schema: storedSchema },
+        201: { description: "Created", schema: storedSchema },
+        204: { description: "Valid, with ?check=true" },
+      },
+    },
+    async ({ env, caller, params: { name }, query, body }) => {
+      requireAgentAccess(caller, name);
+      const { name: named = name, version: _version, created_at: _at, created_by: _by, ...definition } = body;
+      if (named !== name)
+        throw invalid([{ field: "name", message: `is "${named}", but the URL says "${name}"`, fix: "Remove it." }]);
+      const config = accepted(checkAgent(definition));
+      if (query.check) return noContent();
+      const { agent, created } = await saveAgent(database(env), name, config, caller.name);
+      return json(agentView(agent), created ? 201 : 200);
+    },
+  ),
+  endpoint(
+    {
+      method: "get",
+      path: "/v1/agents",
+      summary: "List the agents, each at its latest version.",
+      scopes: ["read"],
+      responses: { 200: { description: "The agents", schema: pageOf(storedSchema) } },
+    },
+    async ({ env, caller }) => {
+      const agents = (await listAgents(database(env))).filter(({ name }) => caller.agents?.includes(name) ?? true);
+      return json({ data: agents.map(agentView), next_cursor: null });
+    },
+  ),
+  endpoint(
+    {
+      method: "get",
+      path: "/v1/agents/{name}",
+      summary: "Read an agent.",
+      scopes: ["read"],
+      params: nameParams,
+      query: z.strictObject({ version: z.coerce.number().int().min(1).optional() }),
+      responses: { 200: { description: "The agent", schema: storedSchema } },
+    },
+    async ({ env, caller, params, query }) => json(agentView(await requireAgent(env, caller, params.name, query))),
+  ),
+  endpoint(
+    {
+      method: "get",
+      path: "/v1/agents/{name}/versions",
+      summary: "List an agent's versions, newest first.",
+      scopes: ["read"],
+      params: nameParams,
+      responses: { 200: { description: "The versions", schema: pageOf(z.object(stamp)) } },
+    },
+    async ({ env, caller, params: { name } }) => {
+      await requireAgent(env, caller, name);
+      const versions = await listVersions(database(env), name);
+      const data = versions.map((row) => ({
+        version: row.version,
+        created_at: timestamp(row.createdAt),
+        created_by: row.createdBy,
+      }));
+      return json({ data, next_cursor: null });
+    },
+  ),
+  endpoint(
+    {
+      method: "delete",
+      path: "/v1/agents/{name}",
+      summary: "Delete an agent. Its runs go on, and keep the version that they started with.",
+      scopes: ["admin"],
+      params: nameParams,
+      responses: { 204: { description: "Deleted" } },
+    },
+    async ({ env, caller, params: { name } }) => {
+      await requireAgent(env, caller, name);
+      await deleteAgent(database(env), name, caller.name);
+      return noContent();
+    },
+  ),
+  endpoint(
+    {
+      method: "get",
+      path: "/v1/agents/{name}/routing",
+      summary: "Show what the router has learnt from this agent's runs, as decayed counts by kind of task.",
+      scopes: ["read"],
+      params: nameParams,
+      responses: {
+        200: {
+          description: "The counts",
+          schema: pageOf(z.object({ kind: z.string(), runs: z.number(), calls: z.number(), long: z.number() })),
+        },
+      },
+    },
+    async ({ env, caller, params: { name } }) => {
+      await requireAgent(env, caller, name);
+      return json({ data: await listRoutingStats(database(env), name), next_cursor: null });
+    },
+  ),
+  endpoint(
+    {
+      method: "delete",
+      path: "/v1/agents/{name}/routing",
+      summary: "Forget what the router has learnt from this agent's runs.",
+      scopes: ["admin"],
+      params: nameParams,
+      responses: { 204: { description: "Reset" } },
+    },
+    async ({ env, caller, params: { name } }) => {
+      await requireAgent(env, caller, name);
+      await resetRoutingStats(database(env), name);
+      return noContent();
+    },
+  ),
+];

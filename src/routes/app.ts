@@ -1,0 +1,67 @@
+import { Hono } from "hono";
+import { cors } from "hono/cors";
+import { suggest } from "../agent/values/faults.ts";
+import type { Env } from "../env.ts";
+import { logError } from "../logging.ts";
+import { Problem } from "../problems.ts";
+import { endpoints } from "./endpoints.ts";
+import { problemResponse } from "./http/responses.ts";
+
+export const app = new Hono<{ Bindings: Env }>();
+
+const allowOrigins = cors({
+  origin: (origin, c) => {
+    const allowed = ((c.env as Env).WAYMARK_CORS_ORIGINS ?? "").split(/[\s,]+/).map((each) => each.replace(/\/$/, ""));
+    return allowed.includes("*") ? "*" : allowed.includes(origin) ? origin : null;
+  },
+  exposeHeaders: ["etag", "location", "retry-after", "idempotent-replayed"],
+  maxAge: 3_600,
+});
+
+// CORS does not apply to WebSockets, whose response cannot take more headers.
+app.use((c, next) => (c.req.header("origin") && !c.req.header("upgrade") ? allowOrigins(c, next) : next()));
+
+for (const [path, group] of Map.groupBy(endpoints, ({ contract }) => contract.path)) {
+  const allow = group.map(({ contract }) => contract.method.toUpperCase()).join(", ");
+  app.all(path.replace(/\{(\w+)\}/g, ":$1"), (c) => {
+    const method = c.req.method === "HEAD" ? "get" : c.req.method.toLowerCase();
+    const found = group.find(({ contract }) => contract.method === method);
+    if (found) return found.serve({ request: c.req.raw, env: c.env, ctx: c.executionCtx }, { ...c.req.param() });
+    return problemResponse(
+      { code: "method_not_allowed", detail: `This route does not take ${c.req.method}.`, fix: `Use ${allow}.` },
+      { allow },
+    );
+  });
+}
+
+app.notFound((c) => {
+  const paths = [...new Set(endpoints.map(({ contract }) => contract.path))];
+  return problemResponse({ code: "not_found", detail: "There is no such route.", fix: suggest(c.req.path, paths) });
+});
+
+app.onError((error, c) => {
+  if (error instanceof Problem) return problemResponse(error.problem);
+  logError("A request failed", error, { method: c.req.method, path: c.req.path });
+  const cause = error.cause instanceof Error ? error.cause.message : error.message;
+  if (cause.includes("no such table")) {
+    return problemResponse({
+      code: "not_configured",
+      detail: "The database is not migrated.",
+      fix: "Run `npm run deploy`.",
+    });
+  }
+  const passing = "retryable" in error || "overloaded" in error || cause.startsWith("D1_");
+  const fix = "Try again, with an Idempotency-Key if the request starts a run.";
+  if (passing)
+    return problemResponse({
+      code: "unavailable",
+      detail: "Storage is unavailable for the moment.",
+      fix,
+      retry_after: 2,
+    });
+  return problemResponse({
+    code: "internal_error",
+    detail: "The request failed. The Worker's log has the cause.",
+    fix,
+  });
+});

@@ -1,0 +1,42 @@
+import { z } from "zod";
+import { agentEndpoints } from "./agents.ts";
+import { eventEndpoints } from "./events.ts";
+import { type Endpoint, endpoint } from "./http/endpoint.ts";
+import { openApiDocument } from "./http/openapi.ts";
+import { json, jsonText } from "./http/responses.ts";
+import { keyEndpoints } from "./keys.ts";
+import { runEndpoints } from "./runs.ts";
+import { steeringEndpoints } from "./steering.ts";
+
+let document: string | undefined;
+
+export const endpoints: Endpoint[] = [
+  ...runEndpoints,
+  ...eventEndpoints,
+  ...steeringEndpoints,
+  ...agentEndpoints,
+  ...keyEndpoints,
+  endpoint(
+    {
+      method: "get",
+      path: "/healthz",
+      summary: "Check that the Worker is up.",
+      scopes: "public",
+      responses: { 200: { description: "It is", schema: z.object({ status: z.literal("ok") }) } },
+    },
+    () => json({ status: "ok" }),
+  ),
+  endpoint(
+    {
+      method: "get",
+      path: "/openapi.json",
+      summary: "Read this description of the API.",
+      scopes: "public",
+      responses: { 200: { description: "An OpenAPI 3.1 document", schema: z.looseObject({}) } },
+    },
+    () => {
+      document ??= JSON.stringify(openApiDocument(endpoints.map(({ contract }) => contract)));
+      return jsonText(document);
+    },
+  ),
+];

@@ -1,0 +1,78 @@
+import { z } from "zod";
+import { timestamp } from "../agent/log/events.ts";
+import { nameSchema } from "../agent/values/schemas.ts";
+import { database } from "../db/database.ts";
+import { type ApiKey, createKey, listKeys, revokeKey } from "../db/keys.ts";
+import { randomHex, sha256 } from "../hashes.ts";
+import { Problem } from "../problems.ts";
+import { KEY_PREFIX, requireAllAgents, SCOPES } from "./http/auth.ts";
+import { type Endpoint, endpoint } from "./http/endpoint.ts";
+import { json, noContent } from "./http/responses.ts";
+import { pageOf } from "./http/schemas.ts";
+
+const keySchema = z.object({
+  id: z.string(),
+  name: z.string(),
+  scopes: z.array(z.enum(SCOPES)),
+  agents: z.array(z.string()).nullable(),
+  rate_limit: z.int().nullable(),
+  created_at: z.string(),
+  revoked_at: z.string().nullable(),
+});
+
+function keyView({ id, name, scopes, agents, rateLimit, createdAt, revokedAt }: ApiKey): z.infer<typeof keySchema> {
+  const revoked_at = revokedAt === null ? null : timestamp(revokedAt);
+  return { id, name, scopes, agents, rate_limit: rateLimit, created_at: timestamp(createdAt), revoked_at };
+}
+
+export const keyEndpoints: Endpoint[] = [
+  endpoint(
+    {
+      method: "post",
+      path: "/v1/keys",
+      summary: "Make a key. It is shown once, and only its hash is stored.",
+      scopes: ["admin"],
+      body: z.strictObject({
+        name: z.string().min(1).max(100).describe("Whose it is. The log names it beside each decision."),
+        scopes: z.array(z.enum(SCOPES)).min(1).max(SCOPES.length),
+        agents: z.array(nameSchema).min(1).max(200).optional(),
+        rate_limit: z.int().min(1).max(1_000_000).optional().describe("Requests a minute."),
+      }),
+      responses: { 201: { description: "The key", schema: keySchema.extend({ key: z.string() }) } },
+    },
+    async ({ env, caller, body: { rate_limit: rateLimit, ...given } }) => {
+      requireAllAgents(caller);
+      const key = KEY_PREFIX + randomHex(24);
+      const row = { ...given, rateLimit, id: `key_${randomHex(6)}`, hash: await sha256(key), createdAt: Date.now() };
+      return json({ ...keyView(await createKey(database(env), row)), key }, 201);
+    },
+  ),
+  endpoint(
+    {
+      method: "get",
+      path: "/v1/keys",
+      summary: "List the keys.",
+      scopes: ["admin"],
+      responses: { 200: { description: "The keys", schema: pageOf(keySchema) } },
+    },
+    async ({ env, caller }) => {
+      requireAllAgents(caller);
+      return json({ data: (await listKeys(database(env))).map(keyView), next_cursor: null });
+    },
+  ),
+  endpoint(
+    {
+      method: "delete",
+      path: "/v1/keys/{id}",
+      summary: "Revoke a key, and with it the run tokens that it issued.",
+      scopes: ["admin"],
+      params: z.object({ id: z.string() }),
+      responses: { 204: { description: "Revoked" } },
+    },
+    async ({ env, caller, params }) => {
+      requireAllAgents(caller);
+      if (await revokeKey(database(env), params.id)) return noContent();
+      throw new Problem("not_found", "There is no such key.", { field: "id", fix: "GET /v1/keys lists them." });
+    },
+  ),
+];

@@ -1,0 +1,150 @@
+import { z } from "zod";
+import { requestFaults, runRequestSchema } from "../agent/config/run-request.ts";
+import { LIMITS } from "../agent/limits.ts";
+import { taskKind } from "../agent/routing/prior.ts";
+import { database } from "../db/database.ts";
+import { listRuns } from "../db/runs.ts";
+import { runStub, type Snapshot } from "../durable/run/run.ts";
+import { requireAgent, routeFor, type Started, startRun } from "../durable/start-run.ts";
+import { invalid, unwrap } from "../problems.ts";
+import { openStream, wantsStream } from "./events.ts";
+import { requireAgentAccess } from "./http/auth.ts";
+import { type Endpoint, endpoint, idempotencyKeyOf, KEY_HEADER, WAIT_HEADER, waitMsOf } from "./http/endpoint.ts";
+import { json, jsonText, noContent } from "./http/responses.ts";
+import { pageOf, RUN_STATUSES, routingSchema, runParams, runSchema, timeSchema } from "./http/schemas.ts";
+
+export function runResponse(run: Snapshot, status = 200, headers: Record<string, string> = {}): Response {
+  return jsonText(run.json, status, { etag: `"${run.seq}"`, ...headers });
+}
+
+export function startedResponse(run: Started): Response {
+  return runResponse(run, 202, {
+    location: `/v1/runs/${run.id}`,
+    ...(!run.created && { "idempotent-replayed": "true" }),
+  });
+}
+
+const listQuery = z.strictObject({
+  agent: z.string().optional(),
+  status: z
+    .string()
+    .describe(`One or more of ${RUN_STATUSES.join(", ")}, joined by commas.`)
+    .transform((text) => [...new Set(text.split(","))])
+    .pipe(z.array(z.enum(RUN_STATUSES)))
+    .optional(),
+  trigger: z.string().optional(),
+  thread_id: z.string().optional(),
+  since: timeSchema.optional().describe("Created at or after this time."),
+  until: timeSchema.optional().describe("Created before this time."),
+  metadata: z
+    .record(z.string(), z.string())
+    .refine((filters) => Object.keys(filters).length <= 10, "can be filtered by at most 10 keys")
+    .optional(),
+  limit: z.coerce.number().int().min(1).max(200).default(50),
+  cursor: z
+    .string()
+    .regex(/^\d{1,15}\.run_\w+$/, "must be a next_cursor from an earlier page")
+    .optional(),
+});
+
+export const runEndpoints: Endpoint[] = [
+  endpoint(
+    {
+      method: "post",
+      path: "/v1/runs",
+      summary: "Start a run.",
+      scopes: ["run"],
+      headers: { ...KEY_HEADER, ...WAIT_HEADER },
+      body: runRequestSchema,
+      responses: {
+        202: { description: "The run", schema: runSchema },
+        200: { description: "The run's events, with Accept: text/event-stream", types: ["text/event-stream"] },
+      },
+    },
+    async ({ env, caller, request, body }) => {
+      const streamed = wantsStream(request);
+      const run = await startRun(env, caller, body, {
+        key: idempotencyKeyOf(request),
+        waitMs: streamed ? 0 : waitMsOf(request),
+      });
+      return streamed ? openStream(env, caller, request, run.id, 0) : startedResponse(run);
+    },
+  ),
+  endpoint(
+    {
+      method: "get",
+      path: "/v1/runs",
+      summary: "List runs, newest first. A running run shows within a few seconds.",
+      scopes: ["read"],
+      query: listQuery,
+      responses: { 200: { description: "Summaries of the runs", schema: pageOf(runSchema) } },
+    },
+    async ({ env, caller, query }) => {
+      const { agent, status: statuses, thread_id: threadId, limit, cursor: position, ...rest } = query;
+      if (agent !== undefined) requireAgentAccess(caller, agent);
+      const [createdAt, id] = position?.split(".") ?? [];
+      const cursor = id === undefined ? undefined : { createdAt: Number(createdAt), id };
+      const agents = agent === undefined ? caller.agents : [agent];
+      const rows = await listRuns(database(env), { ...rest, agents, statuses, threadId, cursor }, limit + 1);
+      const page = rows.slice(0, limit);
+      const last = rows.length > limit ? page.at(-1) : undefined;
+      const next = JSON.stringify(last ? `${last.createdAt}.${last.id}` : null);
+      return jsonText(`{"data":[${page.map((row) => row.summary).join(",")}],"next_cursor":${next}}`);
+    },
+  ),
+  endpoint(
+    {
+      method: "get",
+      path: "/v1/runs/{id}",
+      summary: "Read a run.",
+      scopes: ["read"],
+      runToken: true,
+      params: runParams,
+      headers: {
+        ...WAIT_HEADER,
+        "If-None-Match": "Gives 304 while the run has not changed. With Prefer: wait, holds until it has.",
+      },
+      responses: { 200: { description: "The run", schema: runSchema }, 304: { description: "Unchanged" } },
+    },
+    async ({ env, caller, request, params }) => {
+      const known = Number(/"(\d+)"/.exec(request.headers.get("if-none-match") ?? "")?.[1] ?? 0);
+      const run = await unwrap(runStub(env, params.id).read(caller, waitMsOf(request), known));
+      return run.seq === known
+        ? new Response(null, { status: 304, headers: { etag: `"${known}"` } })
+        : runResponse(run);
+    },
+  ),
+  endpoint(
+    {
+      method: "delete",
+      path: "/v1/runs/{id}",
+      summary: "Delete a run that has ended, from its object and from D1.",
+      scopes: ["admin"],
+      params: runParams,
+      responses: { 204: { description: "Deleted" } },
+    },
+    async ({ env, caller, params }) => {
+      await unwrap(runStub(env, params.id).erase(caller));
+      return noContent();
+    },
+  ),
+  endpoint(
+    {
+      method: "post",
+      path: "/v1/classify",
+      summary: "Show how a run would be routed, without starting it.",
+      scopes: ["read", "run"],
+      body: runRequestSchema
+        .pick({ agent: true, input: true, mode: true, strategy: true, metadata: true })
+        .extend({ task: z.string().max(LIMITS.taskChars) }),
+      responses: { 200: { description: "The routing", schema: routingSchema } },
+    },
+    async ({ env, caller, body }) => {
+      const { task, input = null, metadata = {}, mode, strategy } = body;
+      const agent = await requireAgent(env, caller, body.agent, { kind: taskKind(task, input) });
+      const faults = requestFaults(agent.config, body);
+      if (faults.length > 0) throw invalid(faults);
+      return json(routeFor(agent, { task, input, metadata, mode, strategy }));
+    },
+  ),
+];

@@ -1,0 +1,104 @@
+// What people do to a run once it has begun.
+import { z } from "zod";
+import { budgetSchema } from "../agent/config/agent.ts";
+import { metadataSchema, textSchema } from "../agent/config/run-request.ts";
+import { timestamp } from "../agent/log/events.ts";
+import { decisionSchema, needsApproveScope } from "../agent/loop/decisions.ts";
+import { runStub } from "../durable/run/run.ts";
+import { startFollowUp, startFork } from "../durable/start-run.ts";
+import { unwrap } from "../problems.ts";
+import { requireScope, rootKey } from "./http/auth.ts";
+import { type Endpoint, endpoint, idempotencyKeyOf, KEY_HEADER, WAIT_HEADER, waitMsOf } from "./http/endpoint.ts";
+import { json } from "./http/responses.ts";
+import { signRunToken } from "./http/run-tokens.ts";
+import { runParams, runSchema } from "./http/schemas.ts";
+import { runResponse, startedResponse } from "./runs.ts";
+
+const onRun = { method: "post", params: runParams } as const;
+
+export const steeringEndpoints: Endpoint[] = [
+  endpoint(
+    {
+      ...onRun,
+      path: "/v1/runs/{id}/decisions",
+      summary: "Decide an open request. Every action but answer needs the approve scope.",
+      scopes: ["approve", "run"],
+      runToken: true,
+      headers: WAIT_HEADER,
+      body: decisionSchema,
+      responses: { 200: { description: "The run", schema: runSchema } },
+    },
+    async ({ env, caller, request, params, body }) => {
+      if (needsApproveScope(body.action)) requireScope(caller, "approve");
+      return runResponse(await unwrap(runStub(env, params.id).decide(caller, JSON.stringify(body), waitMsOf(request))));
+    },
+  ),
+  endpoint(
+    {
+      ...onRun,
+      path: "/v1/runs/{id}/messages",
+      summary: "Steer a live run, or start a follow-up to one that has ended.",
+      scopes: ["run"],
+      runToken: true,
+      headers: { ...KEY_HEADER, ...WAIT_HEADER },
+      body: z.strictObject({ text: textSchema }),
+      responses: { 202: { description: "The live run, or the follow-up", schema: runSchema } },
+    },
+    async ({ env, caller, request, params: { id }, body: { text } }) => {
+      const options = { key: idempotencyKeyOf(request), waitMs: waitMsOf(request) };
+      const live = await unwrap(runStub(env, id).message(caller, text, false, options.waitMs));
+      return live ? runResponse(live, 202) : startedResponse(await startFollowUp(env, caller, id, text, options));
+    },
+  ),
+  endpoint(
+    {
+      ...onRun,
+      path: "/v1/runs/{id}/cancel",
+      summary: "Stop a run. Nothing more starts, and writes in flight settle first.",
+      scopes: ["run"],
+      headers: WAIT_HEADER,
+      body: z.strictObject({ reason: z.string().max(2_000).optional() }),
+      responses: { 200: { description: "The run", schema: runSchema } },
+    },
+    async ({ env, caller, request, params, body }) =>
+      runResponse(await unwrap(runStub(env, params.id).cancel(caller, body.reason, waitMsOf(request)))),
+  ),
+  endpoint(
+    {
+      ...onRun,
+      path: "/v1/runs/{id}/fork",
+      summary: "Go on from one of a run's events in a new run, which inherits no approval.",
+      scopes: ["run"],
+      headers: { ...KEY_HEADER, ...WAIT_HEADER },
+      body: z.strictObject({
+        at: z.int().min(1).optional().describe("The last event to keep. By default, the last before the run stopped."),
+        budget: budgetSchema.partial().optional().describe("The total, counting what the parent had spent."),
+        text: textSchema.optional().describe("A message for the fork."),
+        dry_run: z.literal(true).optional(),
+        metadata: metadataSchema.optional(),
+      }),
+      responses: { 202: { description: "The fork", schema: runSchema } },
+    },
+    async ({ env, caller, request, params, body }) =>
+      startedResponse(
+        await startFork(env, caller, params.id, body, { key: idempotencyKeyOf(request), waitMs: waitMsOf(request) }),
+      ),
+  ),
+  endpoint(
+    {
+      ...onRun,
+      path: "/v1/runs/{id}/tokens",
+      summary:
+        "Make an expiring token with which a browser can follow this run's thread, send messages and answer questions.",
+      scopes: ["run"],
+      body: z.strictObject({ ttl_seconds: z.int().min(1).max(604_800).default(3_600) }),
+      responses: { 201: { description: "The token", schema: z.object({ token: z.string(), expires_at: z.string() }) } },
+    },
+    async ({ env, caller, params, body }) => {
+      const { threadId } = await unwrap(runStub(env, params.id).read(caller));
+      const exp = Math.ceil(Date.now() / 1000) + body.ttl_seconds;
+      const token = await signRunToken(rootKey(env), { thread: threadId, issuer: caller.id, exp });
+      return json({ token, expires_at: timestamp(exp * 1000) }, 201);
+    },
+  ),
+];
