@@ -1,11 +1,10 @@
-const CONTROL_NAMES = new Set(
-  "submit_plan finish finish_step keep_plan revise_plan abandon_plan ask_user read_output".split(" "),
-);
+import { isControlFunction } from "../agent/prompts/functions.ts";
+
 const LONGEST = 64;
 
 /** A name that every provider accepts and that is neither taken nor a control function's. It joins `taken`. */
 export function claimName(wanted: string, prefix: string, taken: Set<string>): string {
-  const isFree = (name: string): boolean => !taken.has(name) && !CONTROL_NAMES.has(name);
+  const isFree = (name: string): boolean => !taken.has(name) && !isControlFunction(name);
   const unaccented = wanted.normalize("NFKD").replace(/\p{M}/gu, "");
   const plain = unaccented.replace(/[^\w-]+/g, "_").replace(/^_+|_+$/g, "") || "tool";
   let name = plain.slice(0, LONGEST);
