@@ -23,6 +23,8 @@ function fold(code: number): number {
   return (code >= 0xdf && code <= 0x24f) || (code >= 0x400 && code <= 0x4ff) ? code : 0;
 }
 
+/** Looking the method up on each string is slow once the engine has seen its several forms of string. */
+const { charCodeAt } = String.prototype;
 const FOLDED = Uint16Array.from({ length: 0x500 }, (_, code) => fold(code));
 
 /**
@@ -38,7 +40,7 @@ export function visitWords(text: string, limit: number, visit: WordVisitor): voi
   let stemBefore = SEED;
   let previous = 0;
   for (let at = 0; at <= length; at++) {
-    const code = at < length ? text.charCodeAt(at) : 0;
+    const code = at < length ? charCodeAt.call(text, at) : 0;
     const letter = code < folded.length ? (folded[code] as number) : 0;
     if (at > start && (letter === 0 || (code <= 90 && code >= 65 && previous >= 97))) {
       const size = at - start;
