@@ -1,13 +1,47 @@
+import { cloudflareTest, readD1Migrations } from "@cloudflare/vitest-plugin";
 import { defineConfig } from "vitest/config";
+
+const limits = { testTimeout: 60_000, hookTimeout: 60_000, expect: { poll: { timeout: 20_000, interval: 20 } } };
 
 export default defineConfig({
   test: {
+    maxWorkers: 2,
     projects: [
       {
+        // Pure code, and the ports against loopback servers.
         test: {
+          ...limits,
           name: "unit",
-          include: ["{src,scripts,training,examples}/**/*.test.ts", "test/core/**/*.test.ts"],
-          testTimeout: 60_000,
+          include: ["{src,scripts,training,examples}/**/*.test.ts", "test/{core,simulation}/**/*.test.ts"],
+        },
+      },
+      {
+        // The built Worker in workerd, used over HTTP.
+        test: { ...limits, name: "api", include: ["test/api/**/*.test.ts"], globalSetup: "test/support/build-once.ts" },
+      },
+      {
+        // Inside workerd, where a test can evict an object, run its alarm and read its storage.
+        plugins: [
+          cloudflareTest(async ({ inject }) => ({
+            wrangler: { configPath: "./wrangler.toml" },
+            miniflare: {
+              bindings: {
+                WAYMARK_API_KEY: "root-key",
+                WAYMARK_ALLOW_PRIVATE_HOSTS: "1",
+                WAYMARK_MODEL: "scripted",
+                WAYMARK_MODEL_API: "chat",
+                OPENAI_API_KEY: "unused",
+                OPENAI_BASE_URL: `${inject("relayUrl")}/v1`,
+                MIGRATIONS: await readD1Migrations("migrations"),
+              },
+            },
+          })),
+        ],
+        test: {
+          ...limits,
+          name: "objects",
+          include: ["test/objects/**/*.test.ts"],
+          globalSetup: "test/objects/relay.ts",
         },
       },
     ],

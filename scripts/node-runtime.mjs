@@ -69,6 +69,9 @@ export function runOrExit(command, args, options = {}) {
 export function handOver(command, args, options) {
   const child = spawn(command, args, { stdio: "inherit", shell: windows, ...options });
   for (const signal of ["SIGINT", "SIGTERM", "SIGHUP"]) process.on(signal, () => child.kill(signal));
+  // npm runs a script through a shell, which dies of a signal without passing it on.
+  const parent = process.ppid;
+  if (process.env.npm_lifecycle_event) setInterval(() => process.ppid === parent || child.kill(), 250).unref();
   child.on("error", (error) => {
     console.error(`Could not start ${command}: ${error.message}`);
     process.exit(1);

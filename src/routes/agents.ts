@@ -1,6 +1,7 @@
 import { z } from "zod";
-import { agentSchema } from "../agent/config/agent.ts";
+import { type Agent, agentSchema } from "../agent/config/agent.ts";
 import { checkAgent } from "../agent/config/check-agent.ts";
+import { checkConnections } from "../agent/config/check-connections.ts";
 import { timestamp } from "../agent/log/events.ts";
 import {
   deleteAgent,
@@ -13,7 +14,9 @@ import {
 } from "../db/agents.ts";
 import { database } from "../db/database.ts";
 import { requireAgent } from "../durable/start-run.ts";
+import type { Env } from "../env.ts";
 import { accepted, invalid } from "../problems.ts";
+import { pinMcpTools } from "../tools/mcp/pin.ts";
 import { requireAgentAccess } from "./http/auth.ts";
 import { type Endpoint, endpoint } from "./http/endpoint.ts";
 import { json, noContent } from "./http/responses.ts";
@@ -32,6 +35,13 @@ const savedSchema = agentSchema
 
 function agentView({ name, version, createdAt, createdBy, config }: StoredAgent): object {
   return { name, version, created_at: timestamp(createdAt), created_by: createdBy, ...config };
+}
+
+/** Runbooks may name MCP tools, so those are pinned before the whole is checked, but only from sound addresses. */
+async function withMcpTools(definition: Agent, env: Env): Promise<Agent> {
+  const faults = checkConnections(definition);
+  if (faults.length > 0) throw invalid(faults);
+  return accepted(await pinMcpTools(definition, env));
 }
 
 export const agentEndpoints: Endpoint[] = [
@@ -55,7 +65,7 @@ export const agentEndpoints: Endpoint[] = [
       const { name: named = name, version: _version, created_at: _at, created_by: _by, ...definition } = body;
       if (named !== name)
         throw invalid([{ field: "name", message: `is "${named}", but the URL says "${name}"`, fix: "Remove it." }]);
-      const config = accepted(checkAgent(definition));
+      const config = accepted(checkAgent(await withMcpTools(definition, env)));
       if (query.check) return noContent();
       const { agent, created } = await saveAgent(database(env), name, config, caller.name);
       return json(agentView(agent), created ? 201 : 200);

@@ -6,6 +6,7 @@ import { lintSchema } from "../values/json-schema.ts";
 import { rootOf } from "../values/path.ts";
 import { findReferences } from "../values/references.ts";
 import { type Agent, agentSchema } from "./agent.ts";
+import { checkConnections } from "./check-connections.ts";
 import { modelSettings } from "./choose-model.ts";
 import type { ToolConfig } from "./tool.ts";
 
@@ -25,6 +26,7 @@ export function readAgent(definition: unknown): Checked<Agent> {
 export function checkAgent(agent: Agent): Checked<Agent> {
   const faults = [
     ...agent.tools.flatMap((tool, index) => within(`tools[${index}]`, toolFaults(tool, agent.tools.slice(0, index)))),
+    ...checkConnections(agent),
     ...planningFaults(agent),
     ...modelFaults(agent),
     ...(agent.output_schema ? lintSchema(agent.output_schema, "output_schema") : []),

@@ -1,0 +1,77 @@
+import { evictDurableObject, runDurableObjectAlarm, runInDurableObject } from "cloudflare:test";
+import { env } from "cloudflare:workers";
+import { expect, test, vi } from "vitest";
+import { database } from "../../src/db/database.ts";
+import { readTrajectory } from "../../src/db/runs.ts";
+import { RUNTIME } from "../../src/durable/run/run.ts";
+import { api, startOneCall, stubOf } from "./support.ts";
+
+const storageOf = (run) =>
+  runInDurableObject(stubOf(run), async (_run, { storage }) => ({
+    tables: storage.sql.exec("select name from sqlite_master where name not like '\\_cf%' escape '\\'").toArray(),
+    keys: [...storage.kv.list()].map(([key]) => key),
+    alarm: await storage.getAlarm(),
+  }));
+
+const rowsOf = (run) =>
+  env.DB.prepare(
+    "select (select count(*) from runs where id = ?1) + (select count(*) from trajectories where run_id = ?1) as n",
+  )
+    .bind(run.id)
+    .first("n");
+
+async function finishedRun(output = {}, agent = {}) {
+  const { run, tool } = await startOneCall({ effect: "read" }, agent);
+  await (await tool.next()).reply(output);
+  return api.settled(run);
+}
+
+async function expectD1ToMatch(run) {
+  const log = JSON.parse((await stubOf(run).log(RUNTIME)).value);
+  await expect.poll(async () => (await readTrajectory(database(env), run.id)).length).toBe(log.length);
+  expect(await readTrajectory(database(env), run.id)).toEqual(log);
+}
+
+test("reading an unknown run creates no storage", async () => {
+  const run = { id: "run_unknown" };
+  for (const path of ["", "/events"]) expect((await api.call("GET", `/v1/runs/${run.id}${path}`)).status).toBe(404);
+  expect(await storageOf(run)).toEqual({ tables: [], keys: [], alarm: null });
+});
+
+test("3 MB of multibyte output is whole after an eviction, and whole in D1", async () => {
+  const output = { text: "é😀漢".repeat(350_000) };
+  const run = await finishedRun(output);
+  await expectD1ToMatch(run);
+  await evictDurableObject(stubOf(run));
+  expect(await api.ok("GET", `/v1/runs/${run.id}/outputs/act`)).toEqual(output);
+});
+
+test("a run goes on through a D1 outage, and D1 catches up afterwards", async () => {
+  const errors = vi.spyOn(console, "error").mockImplementation(() => {});
+  const { run, tool } = await startOneCall({ effect: "read" });
+  await env.DB.exec("alter table trajectories rename to away");
+  await (await tool.next()).reply({});
+  expect((await api.settled(run)).status).toBe("succeeded");
+  await expect.poll(() => errors.mock.calls.join()).toContain("A flush failed");
+  await env.DB.exec("alter table away rename to trajectories");
+  await expectD1ToMatch(run);
+});
+
+test("deleting a run clears its object and D1, and leaves only a tombstone", async () => {
+  const run = await finishedRun();
+  await expect.poll(() => rowsOf(run)).toBeGreaterThan(1);
+  await api.ok("DELETE", `/v1/runs/${run.id}`);
+  expect(await rowsOf(run)).toBe(0);
+  expect(await storageOf(run)).toEqual({ tables: [], keys: ["tombstone"], alarm: null });
+  expect((await api.call("GET", `/v1/runs/${run.id}`)).body).toMatchObject({ status: 410, code: "run_deleted" });
+});
+
+test("a run is deleted once its retention is over, and not before", async () => {
+  const kept = await finishedRun({}, { retention_days: 1 });
+  const expired = await finishedRun({}, { retention_days: 0.2 / 86_400 });
+  await expect.poll(async () => (await api.call("GET", `/v1/runs/${expired.id}`)).status).toBe(410);
+  await expect.poll(() => rowsOf(expired)).toBe(0);
+  await runDurableObjectAlarm(stubOf(kept));
+  await expect.poll(async () => (await storageOf(kept)).alarm).toBe(Date.parse(kept.updated_at) + 86_400_000);
+  expect(await rowsOf(kept)).toBeGreaterThan(1);
+});
