@@ -1,0 +1,37 @@
+import { route, type Transport } from "./transport.ts";
+import type { AgentInput, AgentVersion, CallOptions, Page, StoredAgent } from "./types.ts";
+
+export class Agents {
+  readonly #transport: Transport;
+
+  constructor(transport: Transport) {
+    this.#transport = transport;
+  }
+
+  async list(options: CallOptions = {}): Promise<StoredAgent[]> {
+    return (await this.#transport.json<Page<StoredAgent>>("GET", "/v1/agents", options)).data;
+  }
+
+  get(name: string, { version, ...options }: CallOptions & { version?: number } = {}): Promise<StoredAgent> {
+    return this.#transport.json("GET", route`/v1/agents/${name}`, { ...options, query: { version } });
+  }
+
+  async versions(name: string, options: CallOptions = {}): Promise<AgentVersion[]> {
+    return (await this.#transport.json<Page<AgentVersion>>("GET", route`/v1/agents/${name}/versions`, options)).data;
+  }
+
+  /** An identical definition changes nothing. */
+  save(name: string, definition: AgentInput, options: CallOptions = {}): Promise<StoredAgent> {
+    return this.#transport.json("PUT", route`/v1/agents/${name}`, { ...options, body: definition });
+  }
+
+  /** Throws what `save` would, and stores nothing. */
+  check(name: string, definition: AgentInput, options: CallOptions = {}): Promise<void> {
+    const request = { ...options, body: definition, query: { check: true } };
+    return this.#transport.json("PUT", route`/v1/agents/${name}`, request);
+  }
+
+  delete(name: string, options: CallOptions = {}): Promise<void> {
+    return this.#transport.json("DELETE", route`/v1/agents/${name}`, options);
+  }
+}

@@ -1,0 +1,41 @@
+import { Agents } from "./agents.ts";
+import { Runs, type SettleOptions } from "./runs.ts";
+import { type ClientOptions, type RequestOptions, Transport } from "./transport.ts";
+import type { NewRun, Run, StartOptions } from "./types.ts";
+
+export { isBigNumber, parseJson } from "../agent/values/json.ts";
+export { type ErrorCode, WaymarkError } from "./errors.ts";
+export type { EventOptions } from "./events.ts";
+export { hasEnded, type SettleOptions } from "./runs.ts";
+export type { ClientTool, ClientTools, ToolContext } from "./tools.ts";
+export { type ClientOptions, type RequestOptions, route } from "./transport.ts";
+export type * from "./types.ts";
+
+/** A client of Waymark's API. A call rejects with `WaymarkError`, or with the reason of its aborted `signal`. */
+export class Waymark {
+  readonly runs: Runs;
+  readonly agents: Agents;
+  readonly #transport: Transport;
+
+  constructor(options: ClientOptions) {
+    this.#transport = new Transport(options);
+    this.runs = new Runs(this.#transport);
+    this.agents = new Agents(this.#transport);
+  }
+
+  /** `runs.create`, then `runs.wait`. */
+  async run(body: NewRun, options: SettleOptions & Omit<StartOptions, "wait"> = {}): Promise<Run> {
+    const { id } = await this.runs.create(body, { signal: options.signal, idempotencyKey: options.idempotencyKey });
+    return this.runs.wait(id, options);
+  }
+
+  /** Any route that answers in JSON. */
+  request<T>(method: "GET" | "POST" | "PUT" | "DELETE", path: string, options?: RequestOptions): Promise<T> {
+    return this.#transport.json(method, path, options);
+  }
+
+  /** Any route that answers in other text, such as Markdown. */
+  async text(path: string, options: RequestOptions = {}): Promise<string> {
+    return (await this.#transport.read("GET", path, options)).text;
+  }
+}

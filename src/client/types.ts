@@ -1,0 +1,62 @@
+// The shapes on the wire. Only types come from the server's code, so none of it is bundled with the client.
+import type { Agent, Budget } from "../agent/config/agent.ts";
+import type { RunRequestBody } from "../agent/config/run-request.ts";
+import type { RunStatus } from "../agent/log/state.ts";
+import type { JsonObject } from "../agent/values/json.ts";
+
+export type { AgentInput, Budget, Mode, Strategy } from "../agent/config/agent.ts";
+export type { EventData, Routing, RunEvent, RunRequest, ShownWrite, Usage } from "../agent/log/events.ts";
+export type { Decision } from "../agent/loop/decisions.ts";
+export type { Plan, StepStatus } from "../agent/plan/schema.ts";
+export type { BigNumber, Json, JsonObject } from "../agent/values/json.ts";
+export type { PlanView, RunSummary, RunView as Run } from "../agent/views/run.ts";
+export type { RunStatus };
+
+export type NewRun = RunRequestBody;
+
+export interface Page<T> {
+  data: T[];
+  next_cursor: string | null;
+}
+
+export interface RunFilter {
+  agent?: string;
+  status?: RunStatus | RunStatus[];
+  trigger?: string;
+  thread_id?: string;
+  since?: Date | string;
+  until?: Date | string;
+  metadata?: Record<string, string>;
+  limit?: number;
+  cursor?: string;
+}
+
+export interface Fork {
+  at?: number;
+  budget?: Partial<Budget>;
+  text?: string;
+  dry_run?: true;
+  metadata?: JsonObject;
+}
+
+export interface AgentVersion {
+  version: number;
+  created_at: string;
+  created_by: string;
+}
+
+export type StoredAgent = Agent & AgentVersion & { name: string };
+
+export interface CallOptions {
+  signal?: AbortSignal;
+}
+
+export interface WaitOptions extends CallOptions {
+  /** Holds the reply for up to this many seconds, until the run waits or ends. */
+  wait?: number;
+}
+
+export interface StartOptions extends WaitOptions {
+  /** The same key gives the same run. By default each call makes its own, which its retries keep. */
+  idempotencyKey?: string;
+}
