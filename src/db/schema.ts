@@ -76,3 +76,10 @@ export const routingStats = sqliteTable(
   },
   (table) => [primaryKey({ columns: [table.agent, table.kind] })],
 );
+
+/** For lists, with no secrets. The trigger's own object is the authority, so alerts are taken while D1 is down. */
+export const triggers = sqliteTable("triggers", {
+  name: text().primaryKey(),
+  agent: text().notNull(),
+  view: text().notNull(),
+});
