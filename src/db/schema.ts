@@ -14,6 +14,33 @@ export const agents = sqliteTable(
   (table) => [primaryKey({ columns: [table.name, table.version] })],
 );
 
+/** What an ended run adds to the metrics. Every one is a plain sum, so days and runs add up alike. */
+function measureColumns() {
+  const count = (name: string) => integer(name).notNull().default(0);
+  const amount = (name: string) => real(name).notNull().default(0);
+  return {
+    planned: count("planned"),
+    ended: count("ended"),
+    succeeded: count("succeeded"),
+    completed: count("completed"),
+    cancelled: count("cancelled"),
+    seconds: amount("seconds"),
+    turns: count("turns"),
+    tool_calls: count("tool_calls"),
+    tokens: count("tokens"),
+    usd: amount("usd"),
+    priced: count("priced"),
+    plans: count("plans"),
+    adherence: amount("adherence"),
+    revisions: count("revisions"),
+    adjusted: count("adjusted"),
+    abandoned: count("abandoned"),
+    misses: count("misses"),
+    approvals: count("approvals"),
+    approval_seconds: amount("approval_seconds"),
+  };
+}
+
 /** For lists and metrics. The run's own object is the authority, and may be a few seconds ahead. */
 export const runs = sqliteTable(
   "runs",
@@ -29,6 +56,8 @@ export const runs = sqliteTable(
     lastSeq: integer("last_seq").notNull(),
     metadata: text().notNull(),
     summary: text().notNull(),
+    dryRun: integer("dry_run", { mode: "boolean" }).notNull().default(false),
+    ...measureColumns(),
   },
   (table) => [
     index("runs_by_time").on(table.createdAt, table.id),
@@ -82,4 +111,61 @@ export const triggers = sqliteTable("triggers", {
   name: text().primaryKey(),
   agent: text().notNull(),
   view: text().notNull(),
+});
+
+/** The measures of `runs`, summed by the UTC day on which they began. Written in the same batch as the run. */
+export const dailyTotals = sqliteTable(
+  "daily_totals",
+  {
+    day: integer().notNull(),
+    agent: text().notNull(),
+    agentVersion: integer("agent_version").notNull(),
+    ...measureColumns(),
+  },
+  (table) => [primaryKey({ columns: [table.day, table.agent, table.agentVersion, table.planned] })],
+);
+
+/** What was said of a run after its log closed: the judge's verdicts, and each person's feedback. */
+export const reviews = sqliteTable(
+  "reviews",
+  {
+    runId: text("run_id").notNull(),
+    kind: text({ enum: ["judge", "feedback"] }).notNull(),
+    author: text().notNull(),
+    score: real(),
+    body: text().notNull(),
+  },
+  (table) => [primaryKey({ columns: [table.runId, table.kind, table.author] })],
+);
+
+/** The plan that serves the next task of a kind, under `planning.reuse`. */
+export const savedPlans = sqliteTable(
+  "saved_plans",
+  {
+    agent: text().notNull(),
+    agentVersion: integer("agent_version").notNull(),
+    kind: text().notNull(),
+    runId: text("run_id").notNull(),
+    saved: text().notNull(),
+  },
+  (table) => [
+    primaryKey({ columns: [table.agent, table.agentVersion, table.kind] }),
+    index("saved_plans_by_run").on(table.runId),
+  ],
+);
+
+/** For lists. A comparison's own object holds its cases and results. */
+export const comparisons = sqliteTable("comparisons", {
+  id: text().primaryKey(),
+  agent: text().notNull(),
+  createdAt: integer("created_at").notNull(),
+  finished: integer({ mode: "boolean" }).notNull(),
+  summary: text().notNull(),
+});
+
+export const proposals = sqliteTable("proposals", {
+  id: text().primaryKey(),
+  agent: text().notNull(),
+  createdAt: integer("created_at").notNull(),
+  body: text().notNull(),
 });
