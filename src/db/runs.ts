@@ -2,12 +2,14 @@ import { and, desc, eq, gte, inArray, lt, type SQL, sql } from "drizzle-orm";
 import type { BatchItem } from "drizzle-orm/batch";
 import type { RunEvent } from "../agent/log/events.ts";
 import { type RunState, statusOf } from "../agent/log/state.ts";
+import { measuresOf } from "../agent/metrics/measures.ts";
 import { DECAY, recordRun } from "../agent/routing/prior.ts";
 import { parseJson } from "../agent/values/json.ts";
 import { splitText } from "../agent/values/text.ts";
 import { runSummary } from "../agent/views/run.ts";
 import type { Database } from "./database.ts";
-import { routingStats, runs, trajectories } from "./schema.ts";
+import { addToTotals, notYetFinished, takeFromTotals } from "./metrics.ts";
+import { reviews, routingStats, runs, savedPlans, trajectories } from "./schema.ts";
 
 /** At three bytes a character, this stays under D1's 2 MB row. */
 const PART_CHARS = 600_000;
@@ -16,13 +18,20 @@ const PART_CHARS = 600_000;
  * Stores a run's summary and the given events in one round trip. It is safe to repeat, and to arrive late.
  * The state is read before the first `await`, so the run may go on meanwhile.
  */
-export async function saveRun(db: Database, state: RunState, events: RunEvent[]): Promise<void> {
+export async function saveRun(
+  db: Database,
+  state: RunState,
+  events: RunEvent[],
+  log: readonly RunEvent[],
+): Promise<void> {
   const { run } = state;
+  const measures = state.ending && !run.dry_run ? measuresOf(state, log) : undefined;
   const changing = {
     status: statusOf(state),
     finishedAt: state.ending ? state.updatedAt : null,
     lastSeq: state.seq,
     summary: JSON.stringify(runSummary(state)),
+    ...measures,
   };
   const fixed = { id: run.id, agent: run.agent, agentVersion: run.agent_version, trigger: run.trigger };
   const summary = db
@@ -31,6 +40,7 @@ export async function saveRun(db: Database, state: RunState, events: RunEvent[])
       ...fixed,
       ...changing,
       threadId: run.thread_id,
+      dryRun: run.dry_run,
       createdAt: state.createdAt,
       metadata: JSON.stringify(run.metadata),
     })
@@ -42,7 +52,8 @@ export async function saveRun(db: Database, state: RunState, events: RunEvent[])
       .values({ ...page, part, events: text })
       .onConflictDoNothing(),
   );
-  const statements: BatchItem<"sqlite">[] = [...countCalls(db, state), summary, ...parts];
+  const totals = measures ? [addToTotals(db, { ...fixed, createdAt: state.createdAt }, measures)] : [];
+  const statements: BatchItem<"sqlite">[] = [...countCalls(db, state), ...totals, summary, ...parts];
   await db.batch(statements as [BatchItem<"sqlite">]);
 }
 
@@ -53,7 +64,7 @@ function countCalls(db: Database, state: RunState): BatchItem<"sqlite">[] {
   const routed = !state.routing?.runbook && state.plan?.source !== "caller";
   if (!telling || !routed || !agent.planning.learn || run.kind === undefined || run.dry_run || run.parent_id) return [];
   const one = recordRun(undefined, state.calls.size);
-  const unfinished = sql`not exists (select 1 from runs where id = ${run.id} and finished_at is not null)`;
+  const unfinished = notYetFinished(run.id);
   const decayed = (column: keyof typeof one): SQL => sql`${routingStats[column]} * ${DECAY} + ${one[column]}`;
   return [
     db
@@ -67,7 +78,13 @@ function countCalls(db: Database, state: RunState): BatchItem<"sqlite">[] {
 }
 
 export async function deleteRun(db: Database, id: string): Promise<void> {
-  await db.batch([db.delete(runs).where(eq(runs.id, id)), db.delete(trajectories).where(eq(trajectories.runId, id))]);
+  await db.batch([
+    takeFromTotals(db, id),
+    db.delete(reviews).where(eq(reviews.runId, id)),
+    db.delete(savedPlans).where(eq(savedPlans.runId, id)),
+    db.delete(runs).where(eq(runs.id, id)),
+    db.delete(trajectories).where(eq(trajectories.runId, id)),
+  ]);
 }
 
 export async function readTrajectory(db: Database, id: string): Promise<RunEvent[]> {

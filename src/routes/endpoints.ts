@@ -5,6 +5,8 @@ import { type Endpoint, endpoint } from "./http/endpoint.ts";
 import { openApiDocument } from "./http/openapi.ts";
 import { json, jsonText } from "./http/responses.ts";
 import { keyEndpoints } from "./keys.ts";
+import { metricsEndpoint } from "./metrics.ts";
+import { reportEndpoints } from "./reports.ts";
 import { runEndpoints } from "./runs.ts";
 import { steeringEndpoints } from "./steering.ts";
 
@@ -14,6 +16,8 @@ export const endpoints: Endpoint[] = [
   ...runEndpoints,
   ...eventEndpoints,
   ...steeringEndpoints,
+  ...reportEndpoints,
+  metricsEndpoint,
   ...agentEndpoints,
   ...keyEndpoints,
   endpoint(

@@ -37,7 +37,9 @@ export function resultOf(state: RunState, claim: Result, stated: string[]): Resu
 
   let { outcome } = claim;
   if (outcome === "completed" && stepsMissed) outcome = "partial";
-  if (failed_sources.length > 0 && working.size === 0) outcome = "inconclusive";
+  // A write that went through is no source: closing the ticket says nothing of what the reads would have shown.
+  const informed = calls.some((call) => succeeded(call) && !call.write);
+  if (failed_sources.length > 0 && !informed) outcome = "inconclusive";
   const assumptions = [...state.assumptions, ...stated];
   return {
     ...claim,

@@ -4,11 +4,12 @@ import { saveRun } from "../../db/runs.ts";
 import type { Env } from "../../env.ts";
 import { liveRunsOf } from "../quota.ts";
 import type { Destination } from "./follower.ts";
+import { judgeRun } from "./judging.ts";
 
 /** Everything that follows this run's log. Each has its own cursor, so one that is down holds up no other. */
 export function destinationsFor(env: Env, { run, agent }: RunState): Destination[] {
   const destinations: Destination[] = [
-    { name: "d1", deliver: (state, events) => saveRun(database(env), state, events) },
+    { name: "d1", deliver: (state, events, log) => saveRun(database(env), state, events, log) },
   ];
   if (agent.max_live_runs !== undefined) {
     destinations.push({
@@ -17,6 +18,9 @@ export function destinationsFor(env: Env, { run, agent }: RunState): Destination
         if (state.ending) await liveRunsOf(env, run.agent).release(run.id);
       },
     });
+  }
+  if (agent.criteria.some((criterion) => typeof criterion === "string")) {
+    destinations.push({ name: "judge", deliver: (state) => judgeRun(env, state) });
   }
   return destinations;
 }

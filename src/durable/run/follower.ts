@@ -5,7 +5,7 @@ import { type RunState, statusOf } from "../../agent/log/state.ts";
 export interface Destination {
   name: string;
   /** Takes the events since its cursor. It may be given them again, and must read `state` before it first awaits. */
-  deliver(state: RunState, events: RunEvent[]): Promise<void>;
+  deliver(state: RunState, events: RunEvent[], log: readonly RunEvent[]): Promise<void>;
 }
 
 export interface Cursors {
@@ -52,7 +52,7 @@ export class Follower {
     if (this.#pending || (this.dueAt(state, log) ?? Infinity) > now()) return;
     const upto = log.length;
     const deliver = async (): Promise<void> => {
-      await this.#destination.deliver(state, log.slice(this.#cursor));
+      await this.#destination.deliver(state, log.slice(this.#cursor), log);
       this.#cursors.set(this.#destination.name, upto);
       this.#cursor = upto;
       this.#failures = 0;

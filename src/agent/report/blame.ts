@@ -1,0 +1,70 @@
+// Where a run left its plan, and what is most likely to blame for a bad ending.
+import type { Call, RunState } from "../log/state.ts";
+import { eventsOf, type Log } from "./history.ts";
+import type { Report } from "./schema.ts";
+
+/** The intended step that went otherwise first. A step that broke comes before those that it stranded. */
+export function divergenceOf(state: RunState, log: Log, intended: string[], followed: string[]): Report["divergence"] {
+  const left = intended.flatMap((id) => (followed.includes(id) ? [] : (state.plan?.steps.get(id) ?? [])));
+  const off = left.filter(({ status }) => state.ending || (status !== "pending" && status !== "running"));
+  const first = off.find(({ status }) => status === "failed") ?? off[0];
+  if (!first) return null;
+  const { id } = first.step;
+  const revision = eventsOf(log, "plan.revised").find(({ data: { diff } }) => {
+    return [...diff.obsolete, ...diff.changed].some((each) => each.id === id);
+  });
+  const reasons: Partial<Record<typeof first.status, string>> = {
+    pending: state.ending?.error?.message,
+    obsolete: revision ? revision.data.reason : state.plan?.abandoned,
+    done: "A person edited it.",
+  };
+  const reason = reasons[first.status] ?? first.reason ?? "The run ended first.";
+  return { step: id, position: intended.indexOf(id) + 1, reason };
+}
+
+/** A failure is made good when the same tool later works, or a revision deals with its step and the run succeeds. */
+export function isRecovered(state: RunState, call: Call): boolean {
+  if (call.status === "ok") return true;
+  const replaced = state.plan?.steps.get(call.step ?? "")?.superseded || state.plan?.abandoned !== undefined;
+  if (replaced && !call.origin && state.ending?.result?.outcome === "completed") return true;
+  return state.calls.values().some(({ tool, status, createdSeq, origin }) => {
+    const again = origin !== undefined || replaced;
+    return again && tool === call.tool && status === "ok" && createdSeq > call.createdSeq;
+  });
+}
+
+/** The likeliest cause first. Null for a run that completed, or that has shown no trouble yet. */
+export function blameOf(state: RunState, log: Log): Report["blame"] {
+  const { ending, plan } = state;
+  const calls = [...state.calls.values()];
+  const onCall = (call: Call, reason: string): Report["blame"] => ({
+    step: call.step ?? null,
+    call_id: call.id,
+    reason,
+  });
+  const unknown = calls.find(({ status }) => status === "unknown");
+  if (unknown) return onCall(unknown, `It is not known whether ${unknown.tool} acted: ${unknown.error?.message}`);
+  if (ending?.result?.outcome === "completed") return null;
+
+  const stopped = eventsOf(log, "run.stopping")[0]?.seq ?? Infinity;
+  const troubles = eventsOf(log, "step.finished").filter(({ seq, data }) => {
+    return seq < stopped && (data.status === "failed" || data.surprise !== undefined);
+  });
+  const kept = eventsOf(log, "checkpoint.decided").flatMap(({ data }) => (data.decision === "keep" ? data.steps : []));
+  const standing = troubles.find(({ data: { step, status } }) => {
+    return !plan?.steps.get(step)?.superseded && (status !== "done" || !kept.includes(step));
+  });
+  const onStep = ({ step, reason, surprise }: (typeof troubles)[number]["data"]): Report["blame"] => {
+    const call = calls.find((each) => each.step === step && each.error);
+    return { step, call_id: call?.id ?? null, reason: reason ?? surprise ?? "It failed." };
+  };
+  if (standing) return onStep(standing.data);
+
+  const looping = calls.find(({ signal }) => signal === "loop");
+  if (looping) return onCall(looping, `${looping.tool} was called again and again with the same result.`);
+  const failed = calls.find((call) => call.status === "failed" && !isRecovered(state, call));
+  if (failed) return onCall(failed, `${failed.tool} failed: ${failed.error?.message}`);
+  if (!ending?.error) return null;
+  const cutShort = eventsOf(log, "step.finished").find(({ seq, data }) => seq > stopped && data.status === "failed");
+  return { step: cutShort?.data.step ?? null, call_id: null, reason: ending.error.message };
+}
