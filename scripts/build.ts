@@ -3,10 +3,12 @@ import { cp, rm, writeFile } from "node:fs/promises";
 import { dirname, join, parse, relative, resolve } from "node:path";
 import { MANIFEST_FILE, type Manifest, WORKER_DIR } from "../src/local/manifest.ts";
 import { exitWith } from "../src/local/setup-error.ts";
+import { buildConsole } from "./build-console.ts";
 import { CONFIG, wrangler } from "./wrangler.ts";
 
 /** Bundles the Worker exactly as a deploy would, with all else that `serve` needs. Prints nothing. */
 export async function build({ config = CONFIG, outDir = WORKER_DIR } = {}): Promise<void> {
+  if (config === CONFIG) await buildConsole();
   const [, manifest] = await Promise.all([
     wrangler(["deploy", "--dry-run", "--config", config, "--outdir", outDir], { quiet: true }),
     describe(config, outDir),

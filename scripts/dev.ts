@@ -1,9 +1,11 @@
 // Like `npm start`, on the same state, but under wrangler's dev server, which rebuilds when a source file changes.
 import { HOST } from "../src/local/serve.ts";
+import { buildConsole } from "./build-console.ts";
 import { runLocally } from "./local.ts";
 import { CONFIG, wrangler } from "./wrangler.ts";
 
 await runLocally("npm run dev", async ({ port, stateDir, vars }) => {
+  await buildConsole({ watch: true });
   await wrangler(["d1", "migrations", "apply", "DB", "--local", "--persist-to", stateDir], { quiet: true });
   // Through the API, secrets reach the Worker without passing through a command line or a file.
   const { unstable_startWorker } = await import("wrangler");

@@ -44,6 +44,7 @@ async function start(command: string, startWorker: StartWorker): Promise<void> {
   const agents = await loadExamples({ apiUrl: worker.url, key, companyUrl: company.url, stateDir });
 
   console.log(`Waymark is listening on ${worker.url}
+  Console           ${worker.url}/${vars.WAYMARK_API_KEY ? "" : `#key=${encodeURIComponent(key)}`}
   API key           ${vars.WAYMARK_API_KEY ? "as set in WAYMARK_API_KEY" : key}
   Model             ${describeModel(vars)}
   Practice company  ${company.url}

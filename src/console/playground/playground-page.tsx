@@ -1,0 +1,127 @@
+import type { VNode } from "preact";
+import { useState } from "preact/hooks";
+import type { Mode, NewRun, StoredAgent, Strategy } from "../../client/index.ts";
+import { RoutingDecision } from "../run/routing.tsx";
+import { exampleFor } from "../runs/examples.tsx";
+import { agentChoices } from "../runs/runs-page.tsx";
+import { go, link, setQuery } from "../shell/location.ts";
+import { useApi } from "../shell/session.ts";
+import { Empty, Failure, Loaded } from "../ui/feedback.tsx";
+import { type Choices, Form, Select, TextArea } from "../ui/fields.tsx";
+import { pretty, words } from "../ui/format.ts";
+import { useAction, useResource } from "../ui/hooks.ts";
+import { Icon } from "../ui/icon.tsx";
+import { Card, Page } from "../ui/layout.tsx";
+import { readJson } from "../ui/typed-json.ts";
+
+const orAgents = (values: string[]): Choices => [
+  ["", "The agent's"],
+  ...values.map((value): [string, string] => [value, words(value)]),
+];
+const MODES = orAgents(["auto", "always", "never"] satisfies Mode[]);
+const STRATEGIES = orAgents(["adaptive", "stepwise", "rewoo", "dag"] satisfies Strategy[]);
+
+export function PlaygroundPage({ query }: { query: URLSearchParams }): VNode {
+  const api = useApi();
+  const agents = useResource((signal) => api.agents.list({ signal }), []);
+  return (
+    <Page title="Playground">
+      <Loaded from={agents}>
+        {(all) => {
+          const agent = all.find(({ name }) => name === query.get("agent")) ?? all[0];
+          if (agent) return <Playground agents={all} agent={agent} />;
+          return (
+            <Empty icon="play" title="There is no agent to try">
+              <a href={link("agents", { new: "1" })}>Write one</a>
+            </Empty>
+          );
+        }}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Playground({ agents, agent }: { agents: StoredAgent[]; agent: StoredAgent }): VNode {
+  const api = useApi();
+  const [task, setTask] = useState("");
+  const [input, setInput] = useState("");
+  const [mode, setMode] = useState("");
+  const [strategy, setStrategy] = useState("");
+  const [dryRun, setDryRun] = useState(false);
+  const action = useAction();
+  const example = exampleFor(agent);
+  const question = (): NewRun => ({
+    agent: agent.name,
+    task,
+    input: input.trim() ? readJson(input, "Input") : undefined,
+  });
+  const body = (): NewRun => ({
+    ...question(),
+    mode: (mode || undefined) as Mode | undefined,
+    strategy: (strategy || undefined) as Strategy | undefined,
+  });
+  const routing = useResource(
+    async (signal) => (task.trim() ? api.runs.classify(body(), { signal }) : null),
+    [agent.name, task, input, mode, strategy],
+    { delayMs: 200 },
+  );
+  const start = async (): Promise<void> => go(`runs/${(await api.runs.create({ ...body(), dry_run: dryRun })).id}`);
+  const fillIn = (): void => {
+    setTask(example?.task ?? "");
+    setInput(pretty(example?.input));
+  };
+  return (
+    <div class="halves">
+      <Card
+        title="Task"
+        actions={
+          example && (
+            <button type="button" class="ghost" onClick={fillIn}>
+              Use an example
+            </button>
+          )
+        }
+      >
+        <Form class="stack" onSubmit={() => action.run(start)}>
+          <div class="row fields">
+            <Select
+              shown
+              label="Agent"
+              value={agent.name}
+              choices={agentChoices(agents)}
+              onChange={(agent) => setQuery({ agent })}
+            />
+            <Select shown label="Mode" value={mode} choices={MODES} onChange={setMode} />
+            <Select shown label="Strategy" value={strategy} choices={STRATEGIES} onChange={setStrategy} />
+          </div>
+          <TextArea label="What should it do?" required rows={3} value={task} onChange={setTask} />
+          <TextArea label="Input, as JSON (optional)" code value={input} onChange={setInput} />
+          <Failure error={action.error} />
+          <div class="row">
+            <label class="check grow">
+              <input type="checkbox" checked={dryRun} onChange={() => setDryRun(!dryRun)} />
+              Dry run: send no writes
+            </label>
+            <button type="submit" class="primary" disabled={action.busy}>
+              <Icon name="play" />
+              Run
+            </button>
+          </div>
+        </Form>
+      </Card>
+      <Card title="Routing" actions={<span class="muted">No model call</span>}>
+        <Loaded from={routing}>
+          {(decided) =>
+            decided ? (
+              <RoutingDecision routing={decided} />
+            ) : (
+              <Empty icon="triggers" title="Plan or react?">
+                Type a task to see which it would get, and why.
+              </Empty>
+            )
+          }
+        </Loaded>
+      </Card>
+    </div>
+  );
+}

@@ -1,0 +1,117 @@
+// What a run did and when, read from its events.
+import type { EventData, JsonObject, RunEvent } from "../../client/index.ts";
+
+export interface Span {
+  kind: "model" | "read" | "write" | "wait";
+  label: string;
+  step?: string;
+  startMs: number;
+  /** Missing while it goes on. */
+  endMs?: number;
+  failed?: boolean;
+}
+
+export interface Call {
+  id: string;
+  tool: string;
+  step?: string;
+  args?: JsonObject;
+  /** One for each time that it was sent. */
+  attempts: Span[];
+  outcome?: EventData["tool.finished"] & { truncated?: boolean };
+}
+
+const PURPOSES = {
+  plan: "Planning",
+  act: "Acting",
+  step: "Working on a step",
+  checkpoint: "Checkpoint",
+  answer: "Answering",
+};
+const WAITS = {
+  plan: "Approval",
+  write: "Approval",
+  question: "Question",
+  client_tool: "Client tool",
+  unknown_outcome: "Unknown outcome",
+};
+
+export function activityOf(events: RunEvent[]): { spans: Span[]; calls: Call[] } {
+  const spans: Span[] = [];
+  const open = new Map<string | number, Span>();
+  const calls = new Map<string, Call>();
+  const callOf = ({
+    call_id: id,
+    tool,
+    step,
+    args,
+  }: Pick<EventData["tool.finished"], "call_id" | "tool" | "step" | "args">): Call => {
+    const known = calls.get(id);
+    const call = {
+      ...known,
+      id,
+      tool,
+      step: step ?? known?.step,
+      args: args ?? known?.args,
+      attempts: known?.attempts ?? [],
+    };
+    calls.set(id, call);
+    return call;
+  };
+  for (const { type, data, at } of events) {
+    const ms = Date.parse(at);
+    const end = (key: string | number, failed = false): void => {
+      Object.assign(open.get(key) ?? {}, { endMs: ms, failed });
+      open.delete(key);
+    };
+    const begin = (key: string | number, about: Omit<Span, "startMs">): Span => {
+      const span = { ...about, startMs: ms };
+      end(key, true);
+      spans.push(span);
+      open.set(key, span);
+      return span;
+    };
+    if (type === "model.started") begin(data.turn, { kind: "model", label: PURPOSES[data.purpose], step: data.step });
+    else if (type === "model.finished") end(data.turn, data.error !== undefined);
+    else if (type === "request.opened") begin(data.id, { kind: "wait", label: WAITS[data.kind] });
+    else if (type === "request.resolved") end(data.request_id);
+    else if (type === "run.finished") for (const key of open.keys()) end(key);
+    else if (type === "tool.started") {
+      const call = callOf(data);
+      call.outcome = undefined;
+      call.attempts.push(begin(call.id, { kind: data.effect, label: data.tool, step: data.step }));
+    } else if (type === "tool.finished") {
+      callOf(data).outcome = data;
+      end(data.call_id, data.status === "failed" || data.status === "unknown");
+    } else if (type === "step.started") {
+      // A read that ran while the plan was being written learns its step only here.
+      for (const { id } of data.calls ?? []) Object.assign(calls.get(id) ?? {}, { step: data.step });
+    }
+  }
+  return { spans, calls: [...calls.values()] };
+}
+
+const IDLE_SHARE = 0.12;
+
+/**
+ * Places a time between 0 and 1. A stretch in which nothing ran is drawn short, or an hour's wait for an approval
+ * would squeeze the work into one pixel.
+ */
+export function timeScale(spans: Span[], nowMs: number): { place(ms: number): number; mostAtOnce: number } {
+  const times = [...new Set(spans.flatMap((span) => [span.startMs, span.endMs ?? nowMs]))].sort((a, b) => a - b);
+  const work = spans.filter((span) => span.kind !== "wait");
+  const stretches = times.map((ms, at) => {
+    const from = times[at - 1] ?? ms;
+    const running = work.filter((span) => span.startMs <= from && (span.endMs ?? nowMs) >= ms && ms > from).length;
+    return { ms, length: ms - from, running };
+  });
+  const busyMs = stretches.reduce((sum, { length, running }) => sum + (running > 0 ? length : 0), 0);
+  const places = new Map<number, number>();
+  let total = 0;
+  for (const { ms, length, running } of stretches) {
+    total += running > 0 ? length : Math.min(length, Math.max(1, busyMs * IDLE_SHARE));
+    places.set(ms, total);
+  }
+  const mostAtOnce = stretches.reduce((most, { running }) => Math.max(most, running), 0);
+  return { place: (ms) => (places.get(ms) ?? 0) / (total || 1), mostAtOnce };
+}

@@ -1,0 +1,83 @@
+import { Graph, layout } from "@dagrejs/dagre";
+
+export const NODE = { width: 204, height: 46 };
+
+interface Linked {
+  id: string;
+  depends_on?: string[];
+}
+interface Point {
+  x: number;
+  y: number;
+}
+
+export interface Layout {
+  width: number;
+  height: number;
+  /** Each step's top left corner. */
+  corners: Map<string, Point>;
+  edges: { from: string; to: string; path: string }[];
+}
+
+/** Leaves out an edge that a longer way implies. A write depends on every step before it, so most are implied. */
+export function directEdges(steps: Linked[]): [from: string, to: string][] {
+  const parents = new Map(steps.map((step) => [step.id, step.depends_on ?? []]));
+  const known = new Map<string, Set<string>>();
+  const ancestors = (id: string): Set<string> => {
+    const found = known.get(id) ?? new Set(parents.get(id)?.flatMap((parent) => [parent, ...ancestors(parent)]));
+    known.set(id, found);
+    return found;
+  };
+  return [...parents].flatMap(([id, own]) => {
+    const implied = new Set(own.flatMap((parent) => [...ancestors(parent)]));
+    return own
+      .filter((parent) => parents.has(parent) && !implied.has(parent))
+      .map((parent): [string, string] => [parent, id]);
+  });
+}
+
+export function layOut(steps: Linked[], across: boolean): Layout {
+  const graph = new Graph();
+  graph.setGraph({
+    rankdir: across ? "LR" : "TB",
+    nodesep: across ? 10 : 18,
+    ranksep: across ? 44 : 24,
+    edgesep: 4,
+    marginx: 20,
+    marginy: 20,
+  });
+  // Prefixed, because the library keeps nodes in a plain object, where `constructor` is taken.
+  const name = (id: string): string => `step:${id}`;
+  for (const { id } of steps) graph.setNode(name(id), { ...NODE });
+  const links = directEdges(steps);
+  for (const [from, to] of links) graph.setEdge(name(from), name(to), {});
+  layout(graph);
+  const beside = ({ x, y }: Point, side: number): Point =>
+    across ? { x: x + (side * NODE.width) / 2, y } : { x, y: y + (side * NODE.height) / 2 };
+  const corners = steps.map(({ id }): [string, Point] => {
+    const { x, y } = graph.node(name(id));
+    return [id, { x: x - NODE.width / 2, y: y - NODE.height / 2 }];
+  });
+  const edges = links.map(([from, to]) => {
+    // The inner points alternate between gaps and the rows that the edge passes. It goes straight through each row.
+    const rows: Point[] = graph
+      .edge(name(from), name(to))
+      .points.slice(1, -1)
+      .filter((_: Point, at: number) => at % 2 === 1);
+    const passes = rows.flatMap((row) => [beside(row, -1), beside(row, 1)]);
+    const [start, end] = [beside(graph.node(name(from)), 1), beside(graph.node(name(to)), -1)];
+    return { from, to, path: curve([start, ...passes, end], across) };
+  });
+  const { width = 0, height = 0 } = graph.graph();
+  return { width, height, corners: new Map(corners), edges };
+}
+
+function curve(points: Point[], across: boolean): string {
+  const pieces = points.map(({ x, y }, at) => {
+    const last = points[at - 1];
+    if (!last) return `M${x} ${y}`;
+    const [midX, midY] = [(last.x + x) / 2, (last.y + y) / 2];
+    return across ? `C${midX} ${last.y} ${midX} ${y} ${x} ${y}` : `C${last.x} ${midY} ${x} ${midY} ${x} ${y}`;
+  });
+  return pieces.join("");
+}

@@ -1,0 +1,176 @@
+import type { VNode } from "preact";
+import { useMemo, useState } from "preact/hooks";
+import { hasEnded, type Run, type RunEvent } from "../../client/index.ts";
+import { RequestCard } from "../requests/request-card.tsx";
+import { go, setQuery } from "../shell/location.ts";
+import { useApi } from "../shell/session.ts";
+import { Code } from "../ui/code.tsx";
+import { Empty, Failure, Loaded } from "../ui/feedback.tsx";
+import { type Choices, Disclosure, Form, Segments } from "../ui/fields.tsx";
+import { duration } from "../ui/format.ts";
+import { useAction } from "../ui/hooks.ts";
+import { Page } from "../ui/layout.tsx";
+import { Status } from "../ui/status.tsx";
+import { activityOf } from "./activity.ts";
+import { CallList } from "./calls.tsx";
+import { Outcome } from "./outcome.tsx";
+import { PlanCard } from "./plan-graph.tsx";
+import { isRevision, Revisions } from "./revisions.tsx";
+import { RunSidebar } from "./sidebar.tsx";
+import { Timeline } from "./timeline.tsx";
+import { useRun } from "./use-run.ts";
+
+export function RunPage({ id, query, onChange }: { id: string; query: URLSearchParams; onChange(): void }): VNode {
+  const api = useApi();
+  const live = useRun(id);
+  const action = useAction();
+  const cancel = (): void => {
+    if (confirm("Cancel this run? Nothing more will start.")) action.run(() => api.runs.cancel(id).then(onChange));
+  };
+  const fork = (): void => action.run(async () => go(`runs/${(await api.runs.fork(id)).id}`));
+  const actions = live.data && (
+    <>
+      {!live.connected && (
+        <span class="pill warn" role="status">
+          Reconnecting
+        </span>
+      )}
+      {!hasEnded(live.data) && (
+        <button type="button" disabled={action.busy} onClick={cancel}>
+          Cancel run
+        </button>
+      )}
+      {live.data.error && (
+        <button
+          type="button"
+          disabled={action.busy}
+          title="Go on in a new run from where this one stopped"
+          onClick={fork}
+        >
+          Fork
+        </button>
+      )}
+    </>
+  );
+  return (
+    <Page title={id} parent="runs" actions={actions}>
+      <Failure error={action.error} />
+      <Loaded from={live}>
+        {(run) => (
+          <div class="with-properties">
+            <div class="stack">
+              <div class="row headline">
+                <h2 class="grow" title={run.task}>
+                  {run.task}
+                </h2>
+                {run.dry_run && <span class="tag">Dry run</span>}
+                <span data-testid="run-status" role="status">
+                  <Status status={run.status} />
+                </span>
+              </div>
+              {run.requests.map((request) => (
+                <RequestCard key={request.id} run={run} request={request} onDecided={onChange} />
+              ))}
+              <Outcome run={run} draft={live.draft} />
+              <Views run={run} events={live.events} tab={query.get("tab") ?? ""} />
+              <Message run={run} />
+            </div>
+            <RunSidebar run={run} />
+          </div>
+        )}
+      </Loaded>
+    </Page>
+  );
+}
+
+function Views({ run, events, tab }: { run: Run; events: RunEvent[]; tab: string }): VNode {
+  const { spans, calls } = useMemo(() => activityOf(events), [events]);
+  const counted = (title: string, size: number): string => (size > 0 ? `${title} · ${size}` : title);
+  const tabs: Choices = [
+    ["", "Overview"],
+    ["calls", counted("Tool calls", calls.length)],
+    ["revisions", counted("Revisions", events.filter(isRevision).length)],
+    ["events", "Events"],
+  ];
+  return (
+    <>
+      <Segments look="tabs" label="View" value={tab} choices={tabs} onChange={(tab) => setQuery({ tab })} />
+      {tab === "" && (
+        <div class="overview">
+          {run.plan && <PlanCard run={run} plan={run.plan} calls={calls} />}
+          {spans.length > 0 && <Timeline spans={spans} />}
+          {!run.plan && spans.length === 0 && <Empty icon="runs" title="Nothing has run" />}
+        </div>
+      )}
+      {tab === "calls" &&
+        (calls.length > 0 ? (
+          <div class="card">
+            <CallList runId={run.id} calls={calls} />
+          </div>
+        ) : (
+          <Empty icon="code" title="No tool calls" />
+        ))}
+      {tab === "revisions" && <Revisions events={events} plan={run.plan} />}
+      {tab === "events" && <EventList events={events} startMs={Date.parse(run.created_at)} />}
+    </>
+  );
+}
+
+function EventList({ events, startMs }: { events: RunEvent[]; startMs: number }): VNode {
+  return (
+    <div class="card list">
+      {events.map(({ seq, type, at, data }) => (
+        <Disclosure
+          key={seq}
+          summary={
+            <>
+              <span class="muted figure">{seq}</span>
+              <span class="mono strong">{type}</span>
+              <span class="grow clip mono muted">{"tool" in data ? data.tool : "step" in data && data.step}</span>
+              <span class="cell">+{duration(Date.parse(at) - startMs)}</span>
+            </>
+          }
+        >
+          <Code value={data} />
+        </Disclosure>
+      ))}
+    </div>
+  );
+}
+
+function Message({ run }: { run: Run }): VNode {
+  const api = useApi();
+  const [text, setText] = useState("");
+  const [sent, setSent] = useState(false);
+  const action = useAction();
+  const label = hasEnded(run) ? "Ask a follow-up" : "Send this run a message";
+  const send = async (): Promise<void> => {
+    const { id } = await api.runs.message(run.id, text);
+    setText("");
+    setSent(true);
+    if (id !== run.id) go(`runs/${id}`);
+  };
+  return (
+    <>
+      <Form class="row" onSubmit={() => action.run(send)}>
+        <input
+          class="grow"
+          required
+          aria-label={label}
+          placeholder={label}
+          value={text}
+          onInput={(event) => setText(event.currentTarget.value)}
+        />
+        {sent && !text && (
+          <span class="muted" role="status">
+            Sent
+          </span>
+        )}
+        <button type="submit" disabled={action.busy}>
+          Send
+        </button>
+      </Form>
+      <Failure error={action.error} />
+    </>
+  );
+}

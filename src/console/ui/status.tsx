@@ -1,0 +1,39 @@
+import type { VNode } from "preact";
+import { words } from "./format.ts";
+import { Icon, type IconName } from "./icon.tsx";
+
+export type Tone = "good" | "bad" | "warn" | "busy" | "quiet";
+
+/** Each look has its own shape, so none depends on colour. */
+const LOOKS: [Tone, IconName, string[]][] = [
+  ["good", "tick", ["succeeded", "done", "ok", "completed", "valid", "met", "started", "joined"]],
+  ["bad", "cross", ["failed", "rejected", "error", "unmet"]],
+  ["warn", "pause", ["waiting"]],
+  ["warn", "alert", ["blocked", "unknown", "partial", "inconclusive"]],
+  ["busy", "arc", ["running"]],
+  ["quiet", "ring", ["pending"]],
+];
+
+export function lookOf(status: string): { tone: Tone; icon: IconName } {
+  const [tone, icon] = LOOKS.find(([, , statuses]) => statuses.includes(status)) ?? ["quiet", "dash"];
+  return { tone, icon };
+}
+
+export function StatusIcon({ status }: { status: string }): VNode {
+  const { tone, icon } = lookOf(status);
+  return (
+    <span class={`status ${tone}`} role="img" aria-label={words(status)} title={words(status)}>
+      <Icon name={icon} />
+    </span>
+  );
+}
+
+export function Status({ status }: { status: string }): VNode {
+  const { tone, icon } = lookOf(status);
+  return (
+    <span class={`pill ${tone}`}>
+      <Icon name={icon} />
+      {words(status)}
+    </span>
+  );
+}
