@@ -1,5 +1,6 @@
 import type { Quota } from "./durable/quota.ts";
 import type { Run } from "./durable/run/run.ts";
+import type { Trigger } from "./durable/trigger/trigger.ts";
 import type { ModelEnv } from "./models/model.ts";
 
 /** The Worker's bindings and variables. It also holds one `SECRET_<NAME>` for each secret. */
@@ -7,6 +8,7 @@ export interface Env extends ModelEnv {
   DB: D1Database;
   RUN: DurableObjectNamespace<Run>;
   QUOTA: DurableObjectNamespace<Quota>;
+  TRIGGER: DurableObjectNamespace<Trigger>;
   WAYMARK_API_KEY?: string;
   WAYMARK_CORS_ORIGINS?: string;
 }

@@ -9,6 +9,7 @@ import { metricsEndpoint } from "./metrics.ts";
 import { reportEndpoints } from "./reports.ts";
 import { runEndpoints } from "./runs.ts";
 import { steeringEndpoints } from "./steering.ts";
+import { triggerEndpoints } from "./triggers.ts";
 
 let document: string | undefined;
 
@@ -19,6 +20,7 @@ export const endpoints: Endpoint[] = [
   ...reportEndpoints,
   metricsEndpoint,
   ...agentEndpoints,
+  ...triggerEndpoints,
   ...keyEndpoints,
   endpoint(
     {

@@ -5,6 +5,7 @@ import { conditionSchema } from "../values/conditions.ts";
 import { jsonObjectSchema, nameSchema } from "../values/schemas.ts";
 import { mcpServerSchema } from "./connections.ts";
 import { modelSettingsSchema } from "./model.ts";
+import { notifySchema } from "./notify.ts";
 import { toolSchema } from "./tool.ts";
 
 export const modeSchema = z.enum(["never", "auto", "always"]);
@@ -77,6 +78,7 @@ export const agentSchema = z
       .max(50)
       .default([]),
     output_schema: jsonObjectSchema.optional(),
+    notify: z.array(notifySchema).max(10).optional(),
     retention_days: z.number().positive().max(36_500).nullable().default(90),
   })
   .meta({ id: "AgentDefinition" });

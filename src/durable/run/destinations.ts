@@ -5,6 +5,7 @@ import type { Env } from "../../env.ts";
 import { liveRunsOf } from "../quota.ts";
 import type { Destination } from "./follower.ts";
 import { judgeRun } from "./judging.ts";
+import { notifier } from "./notifier.ts";
 
 /** Everything that follows this run's log. Each has its own cursor, so one that is down holds up no other. */
 export function destinationsFor(env: Env, { run, agent }: RunState): Destination[] {
@@ -22,5 +23,6 @@ export function destinationsFor(env: Env, { run, agent }: RunState): Destination
   if (agent.criteria.some((criterion) => typeof criterion === "string")) {
     destinations.push({ name: "judge", deliver: (state) => judgeRun(env, state) });
   }
-  return destinations;
+  const notified = run.dry_run ? [] : (agent.notify ?? []);
+  return [...destinations, ...notified.map((notify, index) => notifier(env, run, notify, index))];
 }

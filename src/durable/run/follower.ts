@@ -4,8 +4,15 @@ import { type RunState, statusOf } from "../../agent/log/state.ts";
 /** Something that follows a run's log from outside the loop, such as D1. */
 export interface Destination {
   name: string;
-  /** Takes the events since its cursor. It may be given them again, and must read `state` before it first awaits. */
-  deliver(state: RunState, events: RunEvent[], log: readonly RunEvent[]): Promise<void>;
+  /**
+   * Takes the events since its cursor. It may be given them again, except those up to where it says it has `reached`,
+   * and must read `state` before it first awaits.
+   */
+  deliver(state: RunState, events: RunEvent[], log: readonly RunEvent[], reached: (seq: number) => void): Promise<void>;
+  /** Such an event is delivered at once, even while the run is busy. */
+  isUrgent?(event: RunEvent): boolean;
+  /** Its own backoff, which is stored so that a long one outlasts hibernation. */
+  backoffMs?(failures: number, error: unknown): number;
 }
 
 export interface Cursors {
@@ -24,21 +31,26 @@ export class Follower {
   readonly #cursors: Cursors;
   #cursor: number;
   #failures = 0;
-  #failedAt = 0;
+  #retryAt = 0;
   #pending: Promise<void> | undefined;
 
   constructor(destination: Destination, cursors: Cursors) {
     this.#destination = destination;
     this.#cursors = cursors;
     this.#cursor = cursors.get(destination.name);
+    if (!destination.backoffMs) return;
+    this.#failures = cursors.get(`${destination.name}:failures`);
+    this.#retryAt = cursors.get(`${destination.name}:retry`);
   }
 
   /** When it next has work, or `undefined` when it is up to date. */
   dueAt(state: RunState, log: readonly RunEvent[]): number | undefined {
     const oldest = log[this.#cursor];
     if (!oldest) return undefined;
-    if (this.#failures > 0) return this.#failedAt + Math.min(LONGEST_BACKOFF_MS, 250 * 2 ** this.#failures);
-    const delay = statusOf(state) !== "running" ? 0 : this.#cursor === 0 ? FIRST_DELAY_MS : DELAY_MS;
+    if (this.#failures > 0) return this.#retryAt;
+    const { isUrgent } = this.#destination;
+    const atOnce = statusOf(state) !== "running" || (isUrgent && log.slice(this.#cursor).some(isUrgent));
+    const delay = atOnce ? 0 : this.#cursor === 0 ? FIRST_DELAY_MS : DELAY_MS;
     return Math.min(Date.parse(oldest.at), state.updatedAt) + delay;
   }
 
@@ -52,20 +64,35 @@ export class Follower {
     if (this.#pending || (this.dueAt(state, log) ?? Infinity) > now()) return;
     const upto = log.length;
     const deliver = async (): Promise<void> => {
-      await this.#destination.deliver(state, log.slice(this.#cursor), log);
-      this.#cursors.set(this.#destination.name, upto);
-      this.#cursor = upto;
-      this.#failures = 0;
+      await this.#destination.deliver(state, log.slice(this.#cursor), log, (seq) => this.#reach(seq));
+      this.#reach(upto);
     };
     this.#pending = deliver()
       .catch((error: unknown) => {
-        this.#failures++;
-        this.#failedAt = now();
+        this.#fail(error, now());
         return error ?? "failed";
       })
       .then((error) => {
         this.#pending = undefined;
         done(error);
       });
+  }
+
+  #reach(seq: number): void {
+    if (seq <= this.#cursor) return;
+    const { name, backoffMs } = this.#destination;
+    this.#cursors.set(name, seq);
+    this.#cursor = seq;
+    if (backoffMs && this.#failures > 0) this.#cursors.set(`${name}:failures`, 0);
+    this.#failures = 0;
+  }
+
+  #fail(error: unknown, now: number): void {
+    const { name, backoffMs } = this.#destination;
+    const failures = ++this.#failures;
+    this.#retryAt = now + (backoffMs?.(failures, error) ?? Math.min(LONGEST_BACKOFF_MS, 250 * 2 ** failures));
+    if (!backoffMs) return;
+    this.#cursors.set(`${name}:failures`, failures);
+    this.#cursors.set(`${name}:retry`, this.#retryAt);
   }
 }

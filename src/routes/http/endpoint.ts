@@ -18,6 +18,8 @@ export interface Contract<P = unknown, Q = unknown, B = unknown> {
   params?: z.ZodType<P>;
   query?: z.ZodType<Q>;
   body?: z.ZodType<B>;
+  /** Documents a body that the handler reads and checks itself. */
+  readsBody?: z.ZodType;
   /** Request headers that it honours, with what they do. */
   headers?: Record<string, string>;
   /** By status. `schema` describes JSON, and `types` lists other content types. */

@@ -34,7 +34,7 @@ export function openApiDocument(contracts: Contract[]): object {
 }
 
 function operation(contract: Contract, convert: Convert): object {
-  const { method, path, summary, scopes, runToken, body } = contract;
+  const { method, path, summary, scopes, runToken, readsBody, body = readsBody } = contract;
   const headers = Object.entries(contract.headers ?? {}).map(([name, description]) => {
     return { name, in: "header", description, schema: { type: "string" } };
   });

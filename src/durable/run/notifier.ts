@@ -1,0 +1,64 @@
+// Sends a run's events to one `notify` entry, in order and at least once. The run's log is the outbox.
+import type { Notify } from "../../agent/config/notify.ts";
+import type { RunCreated, RunEvent } from "../../agent/log/events.ts";
+import type { Env } from "../../env.ts";
+import { logError } from "../../logging.ts";
+import { fillSecrets, readSecrets } from "../../tools/secrets.ts";
+import { slackBody } from "../../triggers/outbound/slack.ts";
+import { isAnnounced, webhookBody, webhookIdOf } from "../../triggers/outbound/webhook.ts";
+import { signStandard } from "../../triggers/signatures.ts";
+import type { Destination } from "./follower.ts";
+import { post, RefusedUrlError, type Reply } from "./post.ts";
+
+const GIVE_UP_MS = 24 * 3_600_000;
+const LONGEST_BACKOFF_MS = 3_600_000;
+
+class NotDeliveredError extends Error {
+  readonly reply: Reply;
+
+  constructor(reply: Reply, detail = "") {
+    super(`The receiver answered ${reply.status}${detail && ` with ${detail}`}.`);
+    this.reply = reply;
+  }
+}
+
+export function notifier(env: Env, run: RunCreated, notify: Notify, index: number): Destination {
+  const wants = (event: RunEvent): boolean => isAnnounced(notify, run, event);
+  return {
+    name: `notify:${index}`,
+    isUrgent: wants,
+    backoffMs(failures, error) {
+      const asked = error instanceof NotDeliveredError ? Number(error.reply.retryAfter) * 1000 || 0 : 0;
+      return Math.min(LONGEST_BACKOFF_MS, Math.max(asked, 500 * 2 ** failures));
+    },
+    async deliver(state, events, _log, reached) {
+      const bodyOf = (event: RunEvent): object | undefined =>
+        notify.format === "slack" ? slackBody(notify, state, event) : webhookBody(run, event);
+      const letters = events.filter(wants).map((event) => ({ event, body: bodyOf(event) }));
+      for (const { event, body } of letters) {
+        try {
+          if (body) await send(env, notify, webhookIdOf(run, event), JSON.stringify(body));
+        } catch (error) {
+          const gone =
+            error instanceof RefusedUrlError || (error instanceof NotDeliveredError && error.reply.status === 410);
+          if (!gone && Date.now() - Date.parse(event.at) < GIVE_UP_MS) throw error;
+          logError("A notification was given up", error, { run_id: run.id, notify: index, seq: event.seq });
+          if (gone) return reached(Number.MAX_SAFE_INTEGER);
+        }
+        reached(event.seq);
+      }
+    },
+  };
+}
+
+async function send(env: Env, notify: Notify, id: string, body: string): Promise<void> {
+  const filled = (text: string): string => fillSecrets(text, readSecrets(env));
+  const own = Object.entries(notify.headers ?? {}).map(([name, value]) => [name, filled(value)]);
+  const signed = await signStandard(id, body, [notify.secret ?? []].flat().map(filled), Date.now());
+  const reply = await post(env, filled(notify.url), body, { ...Object.fromEntries(own), ...signed });
+  if (reply.status < 200 || reply.status > 299) throw new NotDeliveredError(reply);
+  // Slack's API fails with a 200.
+  if (notify.format === "slack" && /^\s*\{\s*"ok"\s*:\s*false/.test(reply.text)) {
+    throw new NotDeliveredError(reply, /"error"\s*:\s*"(\w{1,60})"/.exec(reply.text)?.[1]);
+  }
+}

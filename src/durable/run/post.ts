@@ -1,0 +1,34 @@
+import type { Env } from "../../env.ts";
+import { allowsPrivateHosts, refusalFor } from "../../tools/guard.ts";
+
+const TIMEOUT_MS = 15_000;
+const REPLY_BYTES = 4_096;
+
+/** Nothing may be sent to this URL, now or later. */
+export class RefusedUrlError extends Error {}
+
+export interface Reply {
+  status: number;
+  retryAfter: string | null;
+  /** The start of the body. */
+  text: string;
+}
+
+/** Posts JSON past the outbound guard, following no redirect. Its errors never quote the URL, which may be a secret. */
+export async function post(env: Env, url: string, body: string, more: Record<string, string> = {}): Promise<Reply> {
+  const target = URL.parse(url);
+  const refusal = target ? refusalFor(target, allowsPrivateHosts(env)) : "The URL is not valid.";
+  if (!target || refusal) throw new RefusedUrlError(refusal);
+  const headers = new Headers({ "content-type": "application/json; charset=utf-8" });
+  for (const [name, value] of Object.entries(more)) headers.set(name, value);
+  const signal = AbortSignal.timeout(TIMEOUT_MS);
+  const response = await fetch(target, { method: "POST", headers, body, redirect: "manual", signal }).catch(() => {
+    throw new Error(signal.aborted ? `No answer came in ${TIMEOUT_MS} ms.` : "The connection failed.");
+  });
+  let text = "";
+  for await (const chunk of response.body ?? []) {
+    text += new TextDecoder().decode(chunk);
+    if (text.length > REPLY_BYTES) break;
+  }
+  return { status: response.status, retryAfter: response.headers.get("retry-after"), text };
+}

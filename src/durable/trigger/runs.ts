@@ -1,0 +1,97 @@
+// What an incident asks of its run. All of it is safe to repeat, though a crash can tell a run the same news twice.
+import type { RunRequest } from "../../agent/log/events.ts";
+import { type JsonObject, parseJson } from "../../agent/values/json.ts";
+import type { Env } from "../../env.ts";
+import { type Answer, Problem, unwrap } from "../../problems.ts";
+import type { Alert } from "../../triggers/alert.ts";
+import type { TriggerDefinition } from "../../triggers/definition.ts";
+import { inputOf, messagesIn, newsOf, taskOf } from "../../triggers/input.ts";
+import { runStub } from "../run/run.ts";
+import { runIdFor, type Starter, startFollowUp, startRun } from "../start-run.ts";
+import type { Book, Case } from "./book.ts";
+
+/** An incident at one moment. Alerts that arrive while its run is being called are left for the next turn. */
+export interface Turn {
+  name: string;
+  trigger: TriggerDefinition;
+  incident: Case;
+  alerts: Alert[];
+  news: Alert[];
+  rawJson: string;
+}
+
+export function turnOf(book: Book, name: string, trigger: TriggerDefinition, incident: Case): Turn {
+  const entries = book.entriesOf(incident.id);
+  const news = entries.filter(({ version }) => version > incident.told).map(({ alert }) => alert);
+  return {
+    name,
+    trigger,
+    incident,
+    alerts: entries.map(({ alert }) => alert),
+    news,
+    rawJson: book.payloadOf(incident),
+  };
+}
+
+function starterFor(name: string): Starter {
+  return { id: `trigger:${name}`, name: `trigger:${name}`, admin: false };
+}
+
+export function runIdOf(name: string, runKey: string): Promise<string> {
+  return runIdFor(starterFor(name), runKey);
+}
+
+function isSlack(trigger: TriggerDefinition): boolean {
+  return "source" in trigger && trigger.source === "slack";
+}
+
+export function runRequestOf({ trigger, alerts, news, rawJson }: Turn): { task: string; input: JsonObject } {
+  const input = inputOf("source" in trigger ? trigger.source : "cron", alerts, parseJson(rawJson));
+  return { task: taskOf(trigger, input, news), input };
+}
+
+export async function start(env: Env, turn: Turn): Promise<void> {
+  const { name, trigger, incident } = turn;
+  const options = { key: incident.runKey, trigger: name };
+  const previous = incident.previousKey && (await runIdOf(name, incident.previousKey));
+  const body = { agent: trigger.agent, dry_run: trigger.dry_run, ...runRequestOf(turn) };
+  const metadata: JsonObject = previous ? { reopens: previous } : {};
+  try {
+    const follows = previous && isSlack(trigger) && (await runStub(env, previous).read(starterFor(name))).ok;
+    if (follows) await startFollowUp(env, starterFor(name), previous, messagesIn(turn.news), options);
+    else await startRun(env, starterFor(name), { ...body, metadata }, options);
+  } catch (error) {
+    // An earlier attempt started it, and someone has deleted it since.
+    if (!(error instanceof Problem && error.problem.code === "run_deleted")) throw error;
+  }
+}
+
+/** `null` when the run is over, or as good as. */
+async function ifLive<T>(pending: PromiseLike<Answer<T>>): Promise<T | null> {
+  const answer = await pending;
+  const over = !answer.ok && ["not_found", "run_deleted", "run_stopping"].includes(answer.problem.code);
+  return over ? null : unwrap(Promise.resolve(answer));
+}
+
+export async function cancel(env: Env, { name, incident }: Turn): Promise<void> {
+  const run = runStub(env, await runIdOf(name, incident.runKey));
+  await ifLive(run.cancel(starterFor(name), "The incident has resolved."));
+}
+
+/** False when the run has ended and did not hear. In Slack, a reply to the run's question is its answer. */
+export async function tell(env: Env, { name, trigger, incident, news }: Turn): Promise<boolean> {
+  const run = runStub(env, await runIdOf(name, incident.runKey));
+  if (!isSlack(trigger)) {
+    const deaf = "on_resolved" in trigger && trigger.on_resolved === "ignore";
+    const told = news.filter(({ status }) => !deaf || status === "firing");
+    return told.length > 0 && (await ifLive(run.message(starterFor(name), newsOf(told), true))) !== null;
+  }
+  const speaker = { name: `slack:${news.at(-1)?.labels.user ?? "unknown"}` };
+  const value = messagesIn(news);
+  const snapshot = await ifLive(run.read(speaker));
+  const requests: RunRequest[] = snapshot ? JSON.parse(snapshot.json).requests : [];
+  const request_id = requests.find(({ kind }) => kind === "question")?.id;
+  if (request_id && (await run.decide(speaker, JSON.stringify({ request_id, action: "answer", value }), 0)).ok)
+    return true;
+  return (await ifLive(run.message(speaker, value))) !== null;
+}

@@ -1,0 +1,38 @@
+import { post } from "../durable/run/post.ts";
+import { runStub } from "../durable/run/run.ts";
+import type { Env } from "../env.ts";
+import { logError } from "../logging.ts";
+import type { HookTrigger } from "../triggers/definition.ts";
+import { slackNotice } from "../triggers/outbound/slack.ts";
+import type { Press } from "../triggers/sender.ts";
+import type { Incoming } from "./http/endpoint.ts";
+
+interface Verdict {
+  decided: boolean;
+  reason: string;
+}
+
+/** For a press whose signature has been checked. Slack shows nothing of the answer, so the verdict is posted back. */
+export async function decidePress({ env, ctx }: Incoming, trigger: HookTrigger, press: Press): Promise<Verdict> {
+  const verdict = await decide(env, trigger, press);
+  if (press.responseUrl) {
+    const reply = JSON.stringify(slackNotice(verdict.reason, verdict.decided));
+    ctx.waitUntil(
+      post(env, press.responseUrl, reply).catch((error) => logError("Slack was not told of a decision", error)),
+    );
+  }
+  return verdict;
+}
+
+async function decide(env: Env, trigger: HookTrigger, press: Press): Promise<Verdict> {
+  const { runId, requestId, action, user, userName } = press;
+  const name = `slack:${user}${userName ? ` (${userName})` : ""}`;
+  if (!trigger.approvers?.includes(user)) return { decided: false, reason: `${name} is not among the approvers.` };
+  const viewer = { name, agents: [trigger.agent, ...(trigger.approves_for ?? [])] };
+  const answer = await runStub(env, runId).decide(viewer, JSON.stringify({ request_id: requestId, action }), 0);
+  if (!answer.ok) return { decided: false, reason: answer.problem.detail };
+  return {
+    decided: true,
+    reason: `${name} ${action === "approve" ? "approved" : "rejected"} ${requestId} of ${runId}.`,
+  };
+}

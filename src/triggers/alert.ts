@@ -1,0 +1,93 @@
+// The one shape that every sender's payload becomes.
+import { isBigNumber, type Json } from "../agent/values/json.ts";
+import { lookUp, scopeOf } from "../agent/values/path.ts";
+import { digest, shorten } from "../agent/values/text.ts";
+import { readSeverity, type Severity } from "./severity.ts";
+
+export type Labels = Record<string, string>;
+
+export interface Alert {
+  /** The same for every repeat of this alert, and for its resolution. */
+  key: string;
+  status: "firing" | "resolved";
+  severity: Severity;
+  title: string;
+  description: string | null;
+  url: string | null;
+  labels: Labels;
+  /** When it happened by the sender's clock, which orders deliveries that arrive out of turn. */
+  at: string | null;
+}
+
+export interface AlertFields {
+  key: string;
+  resolved?: boolean;
+  severity?: string;
+  title?: string;
+  description?: string;
+  url?: string;
+  labels?: Record<string, Json | undefined>;
+  at?: string;
+}
+
+const KEY_CHARS = 300;
+const MOST_LABELS = 100;
+
+/** Bounded in size, whatever was sent. The whole payload reaches the run as `raw`. */
+export function alertOf({ key, resolved, severity, title, description, url, labels = {}, at }: AlertFields): Alert {
+  const pairs = Object.entries(labels).flatMap(([name, value]) => {
+    const text = scalarText(value);
+    return text === undefined ? [] : [[shorten(name, 200), shorten(text, 1_000)]];
+  });
+  return {
+    key: (key.length > KEY_CHARS ? `${shorten(key, KEY_CHARS)}${digest(key)}` : key).toWellFormed(),
+    status: resolved ? "resolved" : "firing",
+    severity: readSeverity(severity),
+    title: shorten(title?.replace(/\s+/g, " ") ?? "Untitled alert", 300),
+    description: description === undefined ? null : shorten(description.replace(/\r\n?/g, "\n"), 40_000),
+    url: url === undefined ? null : shorten(url, 2_000),
+    labels: Object.fromEntries(pairs.slice(0, MOST_LABELS)),
+    at: readTime(at),
+  };
+}
+
+/** Numbers keep all their digits. Null, blank text, lists and objects give `undefined`. */
+export function scalarText(value: Json | undefined): string | undefined {
+  if (typeof value === "string") return value.trim() || undefined;
+  if (isBigNumber(value)) return value.rawJSON;
+  return typeof value === "number" || typeof value === "boolean" ? String(value) : undefined;
+}
+
+export function valueAt(value: Json | undefined, path: string): Json | undefined {
+  return lookUp(scopeOf(value ?? null), path);
+}
+
+/** The text at the first of the paths that has any. */
+export function textAt(value: Json | undefined, ...paths: string[]): string | undefined {
+  return paths.map((path) => scalarText(valueAt(value, path))).find((text) => text !== undefined);
+}
+
+export function listAt(value: Json | undefined, path: string): Json[] {
+  const list = valueAt(value, path);
+  return Array.isArray(list) ? list : [];
+}
+
+/** Labels from an object, or from a list of `[name, value]`, `{key, value}`, `"name:value"` or bare names. */
+export function labelsAt(value: Json | undefined, path: string): Record<string, Json | undefined> {
+  const found = valueAt(value, path);
+  if (typeof found !== "object" || found === null || isBigNumber(found)) return {};
+  if (!Array.isArray(found)) return found;
+  const pairs = found.map((entry) => {
+    if (typeof entry !== "string") return [textAt(entry, "0", "key", "name"), textAt(entry, "1", "value")];
+    const [name, ...rest] = entry.split(":");
+    return [name, rest.join(":") || "true"];
+  });
+  return Object.fromEntries(pairs.filter(([name]) => name));
+}
+
+/** ISO 8601, or Unix seconds or milliseconds. Go's zero time, which means "not yet", is no time. */
+export function readTime(text = ""): string | null {
+  const number = /^\d+(\.\d+)?$/.test(text) ? Number(text) : undefined;
+  const ms = number === undefined ? Date.parse(text) : number < 1e11 ? number * 1000 : number;
+  return ms > 0 && ms < 1e14 ? new Date(ms).toISOString() : null;
+}
