@@ -1,3 +1,4 @@
+import type { Comparison } from "./durable/comparison/comparison.ts";
 import type { Quota } from "./durable/quota.ts";
 import type { Run } from "./durable/run/run.ts";
 import type { Trigger } from "./durable/trigger/trigger.ts";
@@ -7,6 +8,7 @@ import type { ModelEnv } from "./models/model.ts";
 export interface Env extends ModelEnv {
   DB: D1Database;
   RUN: DurableObjectNamespace<Run>;
+  COMPARISON: DurableObjectNamespace<Comparison>;
   QUOTA: DurableObjectNamespace<Quota>;
   TRIGGER: DurableObjectNamespace<Trigger>;
   WAYMARK_API_KEY?: string;

@@ -1,6 +1,7 @@
 // The three ways in which a run begins: a task, a fork and a follow-up. All of this happens before its object is touched.
 import type { Budget } from "../agent/config/agent.ts";
 import { budgetOf, type RunRequestBody, raisedPart, requestFaults } from "../agent/config/run-request.ts";
+import { type Change, withChange } from "../agent/learning/change.ts";
 import { replay } from "../agent/log/apply.ts";
 import {
   event,
@@ -37,6 +38,8 @@ export interface StartOptions {
   waitMs?: number;
   /** The trigger that starts it. Its repeats join the run whatever their body. */
   trigger?: string;
+  /** It is part of a comparison, so it reuses no plan, and may try out a change that is not saved. */
+  trial?: { change?: Change };
 }
 
 export type Started = Snapshot & { created: boolean };
@@ -88,7 +91,9 @@ export async function startRun(
 ): Promise<Started> {
   const { task, input = null, metadata = {}, plan, mode, strategy } = body;
   const kind = taskKind(task, input);
-  const agent = await requireAgent(env, starter, body.agent, { version: body.agent_version, kind });
+  const stored = await requireAgent(env, starter, body.agent, { version: body.agent_version, kind });
+  const change = options.trial?.change;
+  const agent = change ? { ...stored, config: withChange(stored.config, change) } : stored;
   if (plan) requireAdmin(starter, "plan", "supply a plan");
   if (body.agent_version !== undefined) requireAdmin(starter, "agent_version", "choose the agent's version");
   const budget = allowedBudget(starter, budgetOf(agent.config), body.budget);
@@ -164,7 +169,7 @@ export async function startFork(
   return create(env, starter, { id: created.id, events: copied, first: [...parting, ...steering] }, options);
 }
 
-function requireAdmin(starter: Starter, field: string, what: string): void {
+export function requireAdmin(starter: Starter, field: string, what: string): void {
   if (starter.admin) return;
   throw new Problem("forbidden", `Only an admin may ${what}.`, {
     field,

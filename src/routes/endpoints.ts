@@ -1,5 +1,6 @@
 import { z } from "zod";
 import { agentEndpoints } from "./agents.ts";
+import { comparisonEndpoints } from "./comparisons.ts";
 import { eventEndpoints } from "./events.ts";
 import { type Endpoint, endpoint } from "./http/endpoint.ts";
 import { openApiDocument } from "./http/openapi.ts";
@@ -19,6 +20,7 @@ export const endpoints: Endpoint[] = [
   ...steeringEndpoints,
   ...reportEndpoints,
   metricsEndpoint,
+  ...comparisonEndpoints,
   ...agentEndpoints,
   ...triggerEndpoints,
   ...keyEndpoints,

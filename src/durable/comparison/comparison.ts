@@ -1,0 +1,209 @@
+import { DurableObject } from "cloudflare:workers";
+import { type Conclusion, conclusionOf, missedSteps, tableOf } from "../../agent/comparison/results.ts";
+import type { Case, ComparisonView, Trial } from "../../agent/comparison/schema.ts";
+import { parseJson } from "../../agent/values/json.ts";
+import { deleteComparison, saveComparison } from "../../db/comparisons.ts";
+import { database } from "../../db/database.ts";
+import type { Env } from "../../env.ts";
+import { logError } from "../../logging.ts";
+import { type Answer, answering, Problem } from "../../problems.ts";
+import type { Viewer } from "../run/run.ts";
+import { advanceTrial, cancelTrial, type TrialOrder } from "./trial.ts";
+
+export interface Design {
+  id: string;
+  agent: string;
+  caller: string;
+  createdAt: string;
+  requestHash: string;
+  caseNames: string[];
+  variants: TrialOrder["variant"][];
+  repeats: number;
+  concurrency: number;
+  minSuccess: number;
+}
+
+type Ending = Conclusion & { status: "finished" | "cancelled" };
+
+/** One alarm does this much and hands over to the next, well inside the platform's limits for an invocation. */
+const SLICE = { ms: 15_000, advances: 200 };
+const PAUSE_MS = 100;
+const RETRY_MS = 5_000;
+
+export function comparisonStub(env: Env, id: string): DurableObjectStub<Comparison> {
+  return env.COMPARISON.getByName(id);
+}
+
+/** Runs one comparison from its alarm, so that it finishes with no client attached and survives a restart. */
+export class Comparison extends DurableObject<Env> {
+  readonly #kv = this.ctx.storage.kv;
+
+  /** The design and each case come as JSON text. A repeat of the same request changes nothing. */
+  create(designJson: string, cases: string[]): Promise<Answer<void>> {
+    return answering(async () => {
+      const design = parseJson(designJson) as unknown as Design;
+      const known = this.#design();
+      if (known?.requestHash === design.requestHash) return;
+      if (known) {
+        const more = { field: "Idempotency-Key", fix: "Send the same body, or use a new key." };
+        throw new Problem("idempotency_conflict", "This key was used with another request.", more);
+      }
+      this.#kv.put("design", designJson);
+      for (const [index, each] of cases.entries()) this.#kv.put(`case:${index}`, each);
+      await this.ctx.storage.setAlarm(Date.now());
+    });
+  }
+
+  /** Holds for up to `waitMs` until the comparison has ended. */
+  read(viewer: Viewer, waitMs = 0): Promise<Answer<ComparisonView>> {
+    return answering(async () => {
+      const deadline = Date.now() + waitMs;
+      this.#open(viewer);
+      while (this.#isRunning() && Date.now() < deadline) await scheduler.wait(PAUSE_MS);
+      return this.#view(this.#open(viewer));
+    });
+  }
+
+  cancel(viewer: Viewer): Promise<Answer<ComparisonView>> {
+    return answering(async () => {
+      const design = this.#open(viewer);
+      if (this.#isRunning()) {
+        const summary = `Cancelled by ${viewer.name}.`;
+        this.#kv.put<Ending>("ending", { status: "cancelled", differences: [], recommendation: null, summary });
+      }
+      return this.#view(design);
+    });
+  }
+
+  erase(viewer: Viewer): Promise<Answer<void>> {
+    return answering(async () => {
+      const { id } = this.#open(viewer);
+      if (this.#isRunning()) {
+        throw new Problem("conflict", "Only a comparison that has ended can be deleted.", { fix: "Cancel it first." });
+      }
+      await this.#working;
+      await deleteComparison(database(this.env), id);
+      for (const [key] of [...this.#kv.list()]) this.#kv.delete(key);
+    });
+  }
+
+  #working: Promise<void> | undefined;
+
+  /** Never throws: the platform would give up after six retries. */
+  override alarm(): Promise<void> {
+    this.#working = this.#work().catch(async (error: unknown) => {
+      logError("A comparison failed and will go on", error, { comparison_id: this.ctx.id.name });
+      await this.ctx.storage.setAlarm(Date.now() + RETRY_MS);
+    });
+    return this.#working;
+  }
+
+  async #work(): Promise<void> {
+    const design = this.#design();
+    if (!design) return;
+    await this.#list(design);
+    await this.#runSlice(design);
+    const left = this.#left(design);
+    if (this.#isRunning() && left.length > 0) return this.ctx.storage.setAlarm(Date.now());
+    if (this.#isRunning()) {
+      const names = design.variants.map(({ name }) => name);
+      this.#kv.put<Ending>("ending", { status: "finished", ...conclusionOf(names, this.#trials()) });
+    }
+    const { id: comparison, caller, concurrency } = design;
+    await Promise.all(left.slice(0, concurrency).map((index) => cancelTrial(this.env, { comparison, caller, index })));
+    await this.#list(design);
+  }
+
+  /** Trials start in order, so those that an earlier slice left live are the first to be taken up again. */
+  async #runSlice(design: Design): Promise<void> {
+    const deadline = Date.now() + SLICE.ms;
+    const queue = this.#left(design);
+    let advances = 0;
+    const lane = async (): Promise<void> => {
+      let index = queue.shift();
+      while (index !== undefined && this.#isRunning() && Date.now() < deadline && advances++ < SLICE.advances) {
+        if (await this.#advance(design, index)) index = queue.shift();
+        else await scheduler.wait(PAUSE_MS);
+      }
+    };
+    const lanes = await Promise.allSettled(Array.from({ length: design.concurrency }, lane));
+    for (const each of lanes) if (each.status === "rejected") throw each.reason;
+  }
+
+  /** Variants take turns, so that a slow minute at the provider falls on all of them alike. */
+  async #advance(design: Design, index: number): Promise<boolean> {
+    const { id: comparison, agent, caller, variants, caseNames } = design;
+    const round = Math.floor(index / variants.length);
+    const variant = variants[index % variants.length] as TrialOrder["variant"];
+    const caseIndex = round % caseNames.length;
+    const testCase = parseJson(this.#kv.get<string>(`case:${caseIndex}`) ?? "") as Case;
+    const result = await advanceTrial(this.env, { comparison, index, agent, caller, variant, testCase });
+    if (!result) return false;
+    const repeat = Math.floor(round / caseNames.length) + 1;
+    this.#kv.put<Trial>(trialKey(index), {
+      case: caseNames[caseIndex] ?? "",
+      variant: variant.name,
+      repeat,
+      ...result,
+    });
+    return true;
+  }
+
+  #list(design: Design): Promise<void> {
+    const { variants: _v, differences: _d, missed_steps: _m, trials: _t, ...summary } = this.#view(design);
+    return saveComparison(database(this.env), summary);
+  }
+
+  #design(): Design | undefined {
+    const text = this.#kv.get<string>("design");
+    return text === undefined ? undefined : (parseJson(text) as unknown as Design);
+  }
+
+  #open({ agents }: Viewer): Design {
+    const design = this.#design();
+    if (design && (agents?.includes(design.agent) ?? true)) return design;
+    throw new Problem("not_found", "There is no such comparison.", { field: "id", fix: "Check its id." });
+  }
+
+  #isRunning(): boolean {
+    return this.#kv.get("ending") === undefined;
+  }
+
+  #trials(): Trial[] {
+    return [...this.#kv.list<Trial>({ prefix: "trial:" })].map(([, trial]) => trial);
+  }
+
+  #left(design: Design): number[] {
+    return [...Array(totalOf(design)).keys()].filter((index) => this.#kv.get(trialKey(index)) === undefined);
+  }
+
+  #view(design: Design): ComparisonView {
+    const trials = this.#trials();
+    const progress = { done: trials.length, total: totalOf(design) };
+    const ending = this.#kv.get<Ending>("ending");
+    const finished = ending?.status === "finished";
+    const variants = tableOf(design.variants, trials, finished ? design.minSuccess : undefined);
+    return {
+      id: design.id,
+      agent: design.agent,
+      status: ending?.status ?? "running",
+      created_at: design.createdAt,
+      progress,
+      passed: finished ? variants.every(({ passed }) => passed) : null,
+      recommendation: ending?.recommendation ?? null,
+      summary: ending?.summary ?? `${progress.done} of ${progress.total} runs are done.`,
+      variants,
+      differences: ending?.differences ?? [],
+      missed_steps: missedSteps(trials),
+      trials,
+    };
+  }
+}
+
+function trialKey(index: number): string {
+  return `trial:${String(index).padStart(4, "0")}`;
+}
+
+function totalOf({ caseNames, variants, repeats }: Design): number {
+  return caseNames.length * variants.length * repeats;
+}
