@@ -32,6 +32,7 @@ export default defineConfig({
               bindings: {
                 WAYMARK_API_KEY: "root-key",
                 WAYMARK_ALLOW_PRIVATE_HOSTS: "1",
+                WAYMARK_LOG_LEVEL: "error",
                 WAYMARK_MODEL: "scripted",
                 WAYMARK_MODEL_API: "chat",
                 OPENAI_API_KEY: "unused",

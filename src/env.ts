@@ -11,6 +11,12 @@ export interface Env extends ModelEnv {
   COMPARISON: DurableObjectNamespace<Comparison>;
   QUOTA: DurableObjectNamespace<Quota>;
   TRIGGER: DurableObjectNamespace<Trigger>;
+  OTEL_EXPORTER_OTLP_ENDPOINT?: string;
+  OTEL_EXPORTER_OTLP_TRACES_ENDPOINT?: string;
+  OTEL_EXPORTER_OTLP_HEADERS?: string;
+  OTEL_RESOURCE_ATTRIBUTES?: string;
+  OTEL_SERVICE_NAME?: string;
+  WAYMARK_LOG_LEVEL?: string;
   WAYMARK_API_KEY?: string;
   WAYMARK_CORS_ORIGINS?: string;
 }

@@ -5,3 +5,7 @@ export function logError(message: string, error: unknown, fields: Record<string,
   const cause = root instanceof Error ? (root.stack ?? root.message) : String(root);
   console.error(JSON.stringify({ level: "error", message, ...fields, cause }));
 }
+
+export function logInfo(message: string, fields: Record<string, unknown>): void {
+  console.log(JSON.stringify({ level: "info", message, ...fields }));
+}

@@ -1,9 +1,10 @@
 import { and, desc, eq, getTableColumns, isNotNull, max, sql } from "drizzle-orm";
 import { type Agent, agentSchema } from "../agent/config/agent.ts";
+import type { SavedPlan } from "../agent/learning/reuse.ts";
 import type { KindStats } from "../agent/routing/prior.ts";
 import { canonical, type Json, parseJson } from "../agent/values/json.ts";
 import type { Database } from "./database.ts";
-import { agents, routingStats } from "./schema.ts";
+import { agents, routingStats, savedPlans } from "./schema.ts";
 
 export interface StoredAgent {
   name: string;
@@ -13,6 +14,8 @@ export interface StoredAgent {
   config: Agent;
   /** What its runs of the asked kind have taken. */
   prior?: KindStats;
+  /** The plan that this version has for the asked kind. */
+  savedPlan?: SavedPlan;
 }
 
 type Row = typeof agents.$inferSelect;
@@ -28,7 +31,7 @@ function fromRow({ definition, ...row }: Row): StoredAgent | undefined {
   return { ...row, config };
 }
 
-/** The latest version unless one is named, with the routing statistics for `kind`, in one round trip. */
+/** The latest version unless one is named, with the routing statistics and the saved plan for `kind`, in one round trip. */
 export async function findAgent(
   db: Database,
   name: string,
@@ -36,14 +39,19 @@ export async function findAgent(
 ): Promise<StoredAgent | undefined> {
   const { runs, calls, long } = routingStats;
   const [row] = await db
-    .select({ agent: agents, prior: { runs, calls, long } })
+    .select({ agent: agents, prior: { runs, calls, long }, saved: savedPlans.saved })
     .from(agents)
     .leftJoin(routingStats, and(eq(routingStats.agent, agents.name), eq(routingStats.kind, kind)))
+    .leftJoin(
+      savedPlans,
+      and(eq(savedPlans.agent, agents.name), eq(savedPlans.agentVersion, agents.version), eq(savedPlans.kind, kind)),
+    )
     .where(and(eq(agents.name, name), version === undefined ? undefined : eq(agents.version, version)))
     .orderBy(desc(agents.version))
     .limit(1);
   const agent = row && fromRow(row.agent);
-  return agent && { ...agent, prior: row.prior ?? undefined };
+  const savedPlan = row?.saved ? (parseJson(row.saved) as unknown as SavedPlan) : undefined;
+  return agent && { ...agent, prior: row.prior ?? undefined, savedPlan };
 }
 
 export async function listAgents(db: Database): Promise<StoredAgent[]> {

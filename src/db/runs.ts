@@ -9,6 +9,7 @@ import { splitText } from "../agent/values/text.ts";
 import { runSummary } from "../agent/views/run.ts";
 import type { Database } from "./database.ts";
 import { addToTotals, notYetFinished, takeFromTotals } from "./metrics.ts";
+import { updateSavedPlans } from "./saved-plans.ts";
 import { reviews, routingStats, runs, savedPlans, trajectories } from "./schema.ts";
 
 /** At three bytes a character, this stays under D1's 2 MB row. */
@@ -53,7 +54,13 @@ export async function saveRun(
       .onConflictDoNothing(),
   );
   const totals = measures ? [addToTotals(db, { ...fixed, createdAt: state.createdAt }, measures)] : [];
-  const statements: BatchItem<"sqlite">[] = [...countCalls(db, state), ...totals, summary, ...parts];
+  const statements: BatchItem<"sqlite">[] = [
+    ...countCalls(db, state),
+    ...totals,
+    ...updateSavedPlans(db, state),
+    summary,
+    ...parts,
+  ];
   await db.batch(statements as [BatchItem<"sqlite">]);
 }
 
@@ -100,6 +107,8 @@ export async function readTrajectory(db: Database, id: string): Promise<RunEvent
 
 export interface RunFilter {
   agents?: string[];
+  version?: number;
+  dryRun?: boolean;
   statuses?: string[];
   trigger?: string;
   threadId?: string;
@@ -111,11 +120,13 @@ export interface RunFilter {
 }
 
 export function runConditions(filter: RunFilter): SQL | undefined {
-  const { agents, statuses, trigger, threadId, since, until, metadata = {}, cursor } = filter;
+  const { agents, version, dryRun, statuses, trigger, threadId, since, until, metadata = {}, cursor } = filter;
   return and(
     agents?.length === 1
       ? inArray(runs.agent, agents)
       : agents && sql`${runs.agent} in (select value from json_each(${JSON.stringify(agents)}))`,
+    version === undefined ? undefined : eq(runs.agentVersion, version),
+    dryRun === undefined ? undefined : eq(runs.dryRun, dryRun),
     statuses && inArray(runs.status, statuses),
     trigger === undefined ? undefined : eq(runs.trigger, trigger),
     threadId === undefined ? undefined : eq(runs.threadId, threadId),

@@ -2,6 +2,7 @@
 import type { Budget } from "../agent/config/agent.ts";
 import { budgetOf, type RunRequestBody, raisedPart, requestFaults } from "../agent/config/run-request.ts";
 import { type Change, withChange } from "../agent/learning/change.ts";
+import { reusePlan } from "../agent/learning/reuse.ts";
 import { replay } from "../agent/log/apply.ts";
 import {
   event,
@@ -104,8 +105,15 @@ export async function startRun(
   const routing = routeFor(agent, { task, input, metadata, trigger, mode, strategy, planned: plan !== undefined });
   const identity = await identify(env, starter, body as Json, options);
   const dry_run = body.dry_run ?? false;
-  const fields = { task, input, metadata, budget, dry_run, kind, plan, trigger, thread_id: identity.id };
-  return create(env, starter, routed({ ...identity, ...agentFields(agent), ...fields }, routing), options);
+  const reused = plan || options.trial ? undefined : reusePlan(agent.savedPlan, routing, { task, input });
+  const planned = reused ? { plan: reused.plan, reused_from: agent.savedPlan?.runId } : { plan };
+  const fields = { task, input, metadata, budget, dry_run, kind, ...planned, trigger, thread_id: identity.id };
+  return create(
+    env,
+    starter,
+    routed({ ...identity, ...agentFields(agent), ...fields }, reused?.routing ?? routing),
+    options,
+  );
 }
 
 /** A follow-up is a new run, so it gets the agent's latest version and a whole budget. */

@@ -2,10 +2,12 @@ import { z } from "zod";
 import { agentEndpoints } from "./agents.ts";
 import { comparisonEndpoints } from "./comparisons.ts";
 import { eventEndpoints } from "./events.ts";
+import { exportEndpoint } from "./exports.ts";
 import { type Endpoint, endpoint } from "./http/endpoint.ts";
 import { openApiDocument } from "./http/openapi.ts";
 import { json, jsonText } from "./http/responses.ts";
 import { keyEndpoints } from "./keys.ts";
+import { learningEndpoints } from "./learning.ts";
 import { metricsEndpoint } from "./metrics.ts";
 import { reportEndpoints } from "./reports.ts";
 import { runEndpoints } from "./runs.ts";
@@ -20,6 +22,8 @@ export const endpoints: Endpoint[] = [
   ...steeringEndpoints,
   ...reportEndpoints,
   metricsEndpoint,
+  exportEndpoint,
+  ...learningEndpoints,
   ...comparisonEndpoints,
   ...agentEndpoints,
   ...triggerEndpoints,

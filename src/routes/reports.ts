@@ -7,6 +7,7 @@ import { feedbackSchema, type Reviews, reportSchema } from "../agent/report/sche
 import { suggest } from "../agent/values/faults.ts";
 import { database } from "../db/database.ts";
 import { findReviews, saveFeedback } from "../db/reviews.ts";
+import { dropSavedPlan } from "../db/saved-plans.ts";
 import { loadLog } from "../durable/start-run.ts";
 import type { Env } from "../env.ts";
 import { logError } from "../logging.ts";
@@ -90,6 +91,7 @@ export const reportEndpoints: Endpoint[] = [
       }
       const feedback = { by: caller.name, at: timestamp(Date.now()), score: scoreOf(rating), comment, step };
       await saveFeedback(database(env), id, caller.id, feedback);
+      if ((feedback.score ?? 1) < 0.5) await dropSavedPlan(database(env), state);
       return json(feedback, 201);
     },
   ),

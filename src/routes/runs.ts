@@ -11,7 +11,7 @@ import { openStream, wantsStream } from "./events.ts";
 import { requireAgentAccess } from "./http/auth.ts";
 import { type Endpoint, endpoint, idempotencyKeyOf, KEY_HEADER, WAIT_HEADER, waitMsOf } from "./http/endpoint.ts";
 import { json, jsonText, noContent } from "./http/responses.ts";
-import { pageOf, RUN_STATUSES, routingSchema, runParams, runSchema, timeSchema } from "./http/schemas.ts";
+import { cursorSchema, pageOf, RUN_STATUSES, routingSchema, runParams, runSchema, timeSchema } from "./http/schemas.ts";
 
 export function runResponse(run: Snapshot, status = 200, headers: Record<string, string> = {}): Response {
   return jsonText(run.json, status, { etag: `"${run.seq}"`, ...headers });
@@ -41,10 +41,7 @@ const listQuery = z.strictObject({
     .refine((filters) => Object.keys(filters).length <= 10, "can be filtered by at most 10 keys")
     .optional(),
   limit: z.coerce.number().int().min(1).max(200).default(50),
-  cursor: z
-    .string()
-    .regex(/^\d{1,15}\.run_\w+$/, "must be a next_cursor from an earlier page")
-    .optional(),
+  cursor: cursorSchema.optional(),
 });
 
 export const runEndpoints: Endpoint[] = [
@@ -80,10 +77,8 @@ export const runEndpoints: Endpoint[] = [
       responses: { 200: { description: "Summaries of the runs", schema: pageOf(runSchema) } },
     },
     async ({ env, caller, query }) => {
-      const { agent, status: statuses, thread_id: threadId, limit, cursor: position, ...rest } = query;
+      const { agent, status: statuses, thread_id: threadId, limit, cursor, ...rest } = query;
       if (agent !== undefined) requireAgentAccess(caller, agent);
-      const [createdAt, id] = position?.split(".") ?? [];
-      const cursor = id === undefined ? undefined : { createdAt: Number(createdAt), id };
       const agents = agent === undefined ? caller.agents : [agent];
       const rows = await listRuns(database(env), { ...rest, agents, statuses, threadId, cursor }, limit + 1);
       const page = rows.slice(0, limit);

@@ -13,7 +13,13 @@ export async function useWaymark({ withModel = true, vars = {} } = {}) {
   const modelVars = withModel ? { OPENAI_BASE_URL: model.url, WAYMARK_MODEL: "scripted" } : {};
   const served = await serve({
     port: 0,
-    vars: { WAYMARK_API_KEY: ROOT_KEY, WAYMARK_ALLOW_PRIVATE_HOSTS: "1", ...modelVars, ...vars },
+    vars: {
+      WAYMARK_API_KEY: ROOT_KEY,
+      WAYMARK_ALLOW_PRIVATE_HOSTS: "1",
+      WAYMARK_LOG_LEVEL: "error",
+      ...modelVars,
+      ...vars,
+    },
   });
   beforeEach(() => {
     model.reset();

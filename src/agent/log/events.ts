@@ -50,6 +50,8 @@ export interface RunCreated {
   kind?: string;
   /** A supplied or reused plan. */
   plan?: Plan;
+  /** The run whose plan is reused. */
+  reused_from?: string;
   trigger?: string;
   parent_id?: string;
   /** For a fork: the last of the parent's events that it copied. */

@@ -6,11 +6,13 @@ import { liveRunsOf } from "../quota.ts";
 import type { Destination } from "./follower.ts";
 import { judgeRun } from "./judging.ts";
 import { notifier } from "./notifier.ts";
+import { traceDestinations } from "./telemetry.ts";
 
 /** Everything that follows this run's log. Each has its own cursor, so one that is down holds up no other. */
 export function destinationsFor(env: Env, { run, agent }: RunState): Destination[] {
   const destinations: Destination[] = [
     { name: "d1", deliver: (state, events, log) => saveRun(database(env), state, events, log) },
+    ...traceDestinations(env),
   ];
   if (agent.max_live_runs !== undefined) {
     destinations.push({

@@ -9,6 +9,7 @@ import { destinationsFor } from "./destinations.ts";
 import { Driver, type Host, type Input } from "./driver.ts";
 import { type Cursors, Follower } from "./follower.ts";
 import { LogStore } from "./log-store.ts";
+import { logEvents } from "./telemetry.ts";
 import { alarmTime, expiryOf, WATCHDOG_MS } from "./wake.ts";
 
 /** All that is left of a deleted run. It stops a repeated request from starting the run again. */
@@ -71,6 +72,7 @@ export class RunHost {
       store: (events) => this.#logStore.append(events),
       storedChars: () => this.#logStore.chars,
       advanced: (events) => {
+        logEvents(this.#env, driver.state, events);
         if (events.length > 0) this.audience.announce();
         this.#followUp();
       },

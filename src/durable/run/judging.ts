@@ -6,6 +6,7 @@ import { GRADE, judgeMessages, readVerdicts, undecided } from "../../agent/repor
 import type { Judgement } from "../../agent/report/schema.ts";
 import { database } from "../../db/database.ts";
 import { findReviews, saveJudgement } from "../../db/reviews.ts";
+import { dropSavedPlan } from "../../db/saved-plans.ts";
 import type { Env } from "../../env.ts";
 import { createModel } from "../../models/model.ts";
 
@@ -18,8 +19,9 @@ export async function judgeRun(env: Env, state: RunState): Promise<void> {
   if (!needsJudge(state)) return;
   const db = database(env);
   const { id } = state.run;
-  if ((await findReviews(db, [id]))(id).judgement) return;
-  await saveJudgement(db, id, await askJudge(env, state));
+  const judgement = (await findReviews(db, [id]))(id).judgement ?? (await askJudge(env, state));
+  await saveJudgement(db, id, judgement);
+  if (judgement.verdicts.some(({ passed }) => passed === false)) await dropSavedPlan(db, state);
 }
 
 async function askJudge(env: Env, state: RunState): Promise<Judgement> {

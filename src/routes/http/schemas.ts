@@ -19,6 +19,12 @@ export const timeSchema = z
   })
   .refine(Number.isFinite, "must be a date or time such as 2026-12-25 or 2026-12-25T09:30:00Z");
 
+/** A place in the list of runs. */
+export const cursorSchema = z
+  .string()
+  .regex(/^\d{1,15}\.run_\w+$/, "must be a next_cursor from an earlier page")
+  .transform((text) => ({ createdAt: Number.parseInt(text, 10), id: text.slice(text.indexOf(".") + 1) }));
+
 export function pageOf(item: z.ZodType): z.ZodType {
   return z.object({ data: z.array(item), next_cursor: z.string().nullable() });
 }

@@ -1,0 +1,167 @@
+// A runbook from a run that worked, planned or reactive.
+import { z } from "zod";
+import type { Call, RunState, StepState } from "../log/state.ts";
+import { RESERVED_ROOTS } from "../plan/graph.ts";
+import { planSchema, type Step } from "../plan/schema.ts";
+import { eventsOf, type Log, wentThrough } from "../report/history.ts";
+import { asText, canonical, type Json, type JsonObject, mapLeaves } from "../values/json.ts";
+import { lookUp, scopeOf } from "../values/path.ts";
+import { findReferences } from "../values/references.ts";
+import { shorten } from "../values/text.ts";
+import { type Source, sourcesIn, Templater } from "./templates.ts";
+import { leavesOf, literalsOf, wordsOf } from "./words.ts";
+
+export const draftSchema = z.object({
+  runbook: planSchema,
+  warnings: z.array(z.string()).describe("What a person should check before the runbook is used."),
+});
+
+export type Draft = z.infer<typeof draftSchema>;
+
+/** A step with when it was written and when its output became known, as positions in the log. */
+interface Part {
+  step: Step;
+  written: number;
+  known: number;
+  output?: Json;
+}
+
+/** A step as it was written, without what laying out its runbook added. */
+export function writtenStep({ step }: StepState): Step {
+  const { parent: _parent, answer: _answer, ...written } = step;
+  return written;
+}
+
+function plannedParts({ plan }: RunState, log: Log): Part[] {
+  const finished = new Map(eventsOf(log, "step.finished").map(({ seq, data }) => [data.step, seq]));
+  const versions = [...eventsOf(log, "plan.created"), ...eventsOf(log, "plan.revised")];
+  const kept = new Map<string, StepState>();
+  for (const each of plan?.steps.values() ?? []) {
+    const { step, status, dependencies } = each;
+    const stranded = [...dependencies].some(([id, need]) => need === "required" && !kept.has(id));
+    const optional = status === "failed" && step.on_error === "continue";
+    if (step.parent === undefined && (status === "done" || optional || (status === "skipped" && !stranded))) {
+      kept.set(step.id, each);
+    }
+  }
+  return [...kept].map(([id, each]) => ({
+    step: writtenStep(each),
+    written: versions.findLast(({ data }) => data.steps.some((step) => step.id === id))?.seq ?? 0,
+    known: finished.get(id) ?? Infinity,
+    output: each.status === "done" && !each.calls.some(({ status }) => status === "dry_run") ? each.output : undefined,
+  }));
+}
+
+/** The calls that a model made outside any step, less those that failed or only repeated another. */
+function reactiveParts(state: RunState, log: Log, taken: Set<string>): Part[] {
+  const finished = new Map(eventsOf(log, "tool.finished").map(({ seq, data }) => [data.call_id, seq]));
+  const isKept = (call: Call): boolean => {
+    const repeated = !call.write && (call.signal === "repeat" || call.signal === "loop");
+    return call.step === undefined && call.early === undefined && wentThrough(call) && !repeated;
+  };
+  return [...state.calls.values()].filter(isKept).map(({ id: callId, tool, args, createdSeq, status, output }) => {
+    let id = tool;
+    for (let n = 2; taken.has(id); n++) id = `${tool.slice(0, 58)}_${n}`;
+    taken.add(id);
+    const bound = state.tools.get(tool)?.bind ?? {};
+    const free = Object.fromEntries(Object.entries(args).filter(([key]) => !Object.hasOwn(bound, key)));
+    const escaped = mapLeaves(free, (leaf) => (typeof leaf === "string" ? leaf.replaceAll("${", () => "$${") : leaf));
+    const step = { id, tool, args: escaped as JsonObject };
+    return {
+      step,
+      written: createdSeq,
+      known: finished.get(callId) ?? 0,
+      output: status === "ok" ? output : undefined,
+    };
+  });
+}
+
+/** Calls that go through a whole list, one for each item, become one `each` step that fits a list of any length. */
+function foldLists(steps: Step[], values: Json): Step[] {
+  const folded: Step[] = [];
+  for (let at = 0; at < steps.length; at++) {
+    const step = steps[at] as Step;
+    const paths = step.each || step.when ? [] : findReferences(step.args).references.map(({ path }) => path);
+    const list = paths.map((path) => /^(.+?)\[0\]/.exec(path)?.[1]).find(Boolean);
+    const items = list === undefined ? undefined : lookUp(scopeOf(values), list);
+    const group = Array.isArray(items) ? steps.slice(at, at + items.length) : [];
+    const shapes = group.map(({ tool, args = {} }, index) => {
+      const itemised = (leaf: Json): Json =>
+        typeof leaf === "string" ? leaf.replaceAll(`\${${list}[${index}]`, () => "${item") : leaf;
+      return { tool, args: mapLeaves(args, itemised) as JsonObject };
+    });
+    const ids = group.map(({ id }) => id);
+    const needed = steps.some((other) => {
+      const roots = findReferences(other as Json).references.map(({ root }) => root);
+      return [...roots, ...(other.needs ?? [])].some((root) => ids.includes(root));
+    });
+    // One call on a list of one may well have meant "the first", so it is left as it is.
+    const whole = Array.isArray(items) && items.length > 1 && group.length === items.length && !needed;
+    const same = whole && new Set(shapes.map((shape) => canonical(shape as Json))).size === 1;
+    folded.push(same ? { ...step, each: `\${${list}}`, args: shapes[0]?.args } : step);
+    if (same) at += group.length - 1;
+  }
+  return folded;
+}
+
+export function runbookFrom(state: RunState, log: Log): Draft {
+  const { run, plan } = state;
+  const planned = plannedParts(state, log);
+  const loose = reactiveParts(state, log, new Set([...RESERVED_ROOTS, ...(plan?.steps.keys() ?? [])]));
+  const plannedAt = eventsOf(log, "plan.created")[0]?.seq ?? Infinity;
+  const parts = [
+    ...loose.filter((p) => p.written < plannedAt),
+    ...planned,
+    ...loose.filter((p) => p.written > plannedAt),
+  ];
+  const ids = parts.map(({ step }) => step.id);
+  const input = sourcesIn("input", run.input);
+  const outputs = parts.map(({ step, output }): Source[] => (output === undefined ? [] : sourcesIn(step.id, output)));
+  const warnings: string[] = [];
+  const templated = parts.map(({ step, written }, index) => {
+    const seen = outputs.filter((_, earlier) => earlier < index && (parts[earlier]?.known ?? 0) < written);
+    const templater = new Templater([...input, ...seen.flat()]);
+    const general = templater.step({
+      ...step,
+      ...(step.needs && { needs: step.needs.filter((id) => ids.includes(id)) }),
+    });
+    for (const { value, paths } of templater.ambiguous) {
+      warnings.push(
+        `In ${step.id}, ${shorten(asText(value), 100)} could have come from ${paths.slice(0, 5).join(" or ")}.`,
+      );
+    }
+    return general;
+  });
+  const values = Object.fromEntries([["input", run.input], ...parts.map(({ step, output }) => [step.id, output])]);
+  const steps = loose.length > 0 ? foldLists(templated, values) : templated;
+  const answer = plan?.abandoned === undefined && plan?.answer !== undefined ? plan.answer : undefined;
+  const roots = findReferences(answer).references.map(({ root }) => root);
+  const answered =
+    answer !== undefined && roots.every((root) => root === "input" || steps.some(({ id }) => id === root));
+  return {
+    runbook: { steps, ...(answered && { answer: new Templater(input).value(answer, "answer") }) },
+    warnings: [...warnings, ...fixedValues(state, steps), ...unconditionalWrites(state, loose, steps)],
+  };
+}
+
+/** Arguments that look particular to this run, and will be sent as they are every time. */
+function fixedValues({ run }: RunState, steps: Step[]): string[] {
+  const given = new Set(wordsOf([run.task, ...leavesOf(run.input)]));
+  const positional = (step: Step): string[] => {
+    return findReferences(step.args).references.flatMap(({ source }) => (/\[\d+\]/.test(source) ? [source] : []));
+  };
+  return steps.flatMap((step) => [
+    ...literalsOf([step.args ?? null, step.each ?? null])
+      .filter((literal) => /\d/.test(literal) || wordsOf([literal]).some((word) => given.has(word)))
+      .map(
+        (literal) => `In ${step.id}, "${shorten(literal, 100)}" stays fixed: it is in neither the input nor an output.`,
+      ),
+    ...positional(step).map((source) => `In ${step.id}, ${source} picks an item by its position.`),
+  ]);
+}
+
+function unconditionalWrites({ tools }: RunState, loose: Part[], steps: Step[]): string[] {
+  return steps
+    .filter(({ id, tool }) => tools.get(tool ?? "")?.effect === "write" && loose.some(({ step }) => step.id === id))
+    .map(({ id }) => `${id} will write every time. If the model chose it from what it had read, give it a when.`);
+}

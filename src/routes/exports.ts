@@ -1,0 +1,78 @@
+import { z } from "zod";
+import { type Example, examplesOf } from "../agent/learning/export.ts";
+import { database } from "../db/database.ts";
+import { findReviews } from "../db/reviews.ts";
+import { listRuns, readTrajectory } from "../db/runs.ts";
+import { requireAgentAccess } from "./http/auth.ts";
+import { type Endpoint, endpoint } from "./http/endpoint.ts";
+import { cursorSchema, timeSchema } from "./http/schemas.ts";
+
+/** Each run takes one D1 query, and an invocation may make 1,000. */
+const MAX_RUNS = 900;
+const ENDED = ["succeeded", "failed", "cancelled"] as const;
+
+const exportQuery = z.strictObject({
+  agent: z.string().optional(),
+  version: z.coerce.number().int().min(1).optional(),
+  status: z.enum(ENDED).optional(),
+  since: timeSchema.optional(),
+  until: timeSchema.optional(),
+  min_reward: z.coerce.number().min(0).max(1).default(0),
+  dry_run: z.stringbool().optional().describe("Exports dry runs in place of real ones."),
+  plain: z.stringbool().optional().describe("Only messages and tools, for a service that takes no other keys."),
+  limit: z.coerce.number().int().min(1).max(MAX_RUNS).default(MAX_RUNS).describe("In runs."),
+  cursor: cursorSchema.optional(),
+});
+
+export const exportEndpoint: Endpoint = endpoint(
+  {
+    method: "get",
+    path: "/v1/exports",
+    summary: "Stream ended runs as fine-tuning examples with rewards and credit, newest first.",
+    scopes: ["read"],
+    query: exportQuery,
+    responses: {
+      200: {
+        description: "One example a line. A Link header with rel=next names the next page",
+        types: ["application/jsonl"],
+      },
+    },
+  },
+  async ({ env, caller, request, query }) => {
+    const { agent, version, status, since, until, min_reward, dry_run: dryRun = false, plain, limit, cursor } = query;
+    if (agent !== undefined) requireAgentAccess(caller, agent);
+    const db = database(env);
+    const agents = agent === undefined ? caller.agents : [agent];
+    const filter = { agents, version, statuses: status ? [status] : [...ENDED], since, until, dryRun, cursor };
+    const rows = await listRuns(db, filter, limit + 1);
+    const ids = rows.slice(0, limit).map(({ id }) => id);
+    const reviewsOf = await findReviews(db, ids);
+    const shown = ({ messages, tools, ...rest }: Example): object => ({ messages, tools, ...(!plain && rest) });
+    const encoder = new TextEncoder();
+    async function* lines(): AsyncGenerator<Uint8Array> {
+      for (const id of ids) {
+        const log = await readTrajectory(db, id);
+        // It is empty when the run was deleted meanwhile.
+        for (const example of log.length > 0 ? examplesOf(log, reviewsOf(id)) : []) {
+          if (example.reward >= min_reward) yield encoder.encode(`${JSON.stringify(shown(example))}\n`);
+        }
+      }
+    }
+    const source = lines();
+    const body = new ReadableStream<Uint8Array>({
+      async pull(controller) {
+        const { done, value } = await source.next();
+        if (done) controller.close();
+        else controller.enqueue(value);
+      },
+    });
+    const headers = new Headers({ "content-type": "application/jsonl", "cache-control": "no-store" });
+    const last = rows.length > limit ? rows[limit - 1] : undefined;
+    if (last) {
+      const next = new URL(request.url);
+      next.searchParams.set("cursor", `${last.createdAt}.${last.id}`);
+      headers.set("link", `<${next.pathname}${next.search}>; rel="next"`);
+    }
+    return new Response(body, { headers });
+  },
+);

@@ -1,0 +1,149 @@
+import { z } from "zod";
+import { checkAgent } from "../agent/config/check-agent.ts";
+import { type Change, withChange } from "../agent/learning/change.ts";
+import { draftSchema, runbookFrom } from "../agent/learning/promote.ts";
+import { type Proposal, proposalRequestSchema, proposalSchema } from "../agent/learning/proposal.ts";
+import { replay } from "../agent/log/apply.ts";
+import { timestamp } from "../agent/log/events.ts";
+import { planSchema } from "../agent/plan/schema.ts";
+import { check } from "../agent/values/faults.ts";
+import { nameSchema } from "../agent/values/schemas.ts";
+import { type StoredAgent, saveAgent } from "../db/agents.ts";
+import { database } from "../db/database.ts";
+import { findProposals, saveProposal } from "../db/proposals.ts";
+import { propose } from "../durable/comparison/propose.ts";
+import { loadLog, requireAgent } from "../durable/start-run.ts";
+import type { Env } from "../env.ts";
+import { accepted, Problem } from "../problems.ts";
+import { type Caller, requireAgentAccess } from "./http/auth.ts";
+import { type Endpoint, endpoint } from "./http/endpoint.ts";
+import { json } from "./http/responses.ts";
+import { nameParams, pageOf, runParams } from "./http/schemas.ts";
+
+const promotionSchema = draftSchema
+  .extend({ agent: z.string(), name: z.string().nullable(), version: z.int().nullable() })
+  .meta({ id: "Promotion" });
+
+export type Promotion = z.infer<typeof promotionSchema>;
+
+const proposalParams = nameParams.extend({ id: z.string().max(100) });
+const shown = { description: "The proposal", schema: proposalSchema };
+
+async function saveChange(env: Env, caller: Caller, { name, config }: StoredAgent, change: Change): Promise<number> {
+  const changed = accepted(checkAgent(withChange(config, change)));
+  return (await saveAgent(database(env), name, changed, caller.name)).agent.version;
+}
+
+async function requireProposal(
+  env: Env,
+  caller: Caller,
+  { name, id }: z.infer<typeof proposalParams>,
+): Promise<Proposal> {
+  requireAgentAccess(caller, name);
+  const [proposal] = await findProposals(database(env), name, id);
+  if (proposal) return proposal;
+  throw new Problem("not_found", "This agent has no such proposal.", { field: "id", fix: "Check its id." });
+}
+
+export const learningEndpoints: Endpoint[] = [
+  endpoint(
+    {
+      method: "post",
+      path: "/v1/runs/{id}/promote",
+      summary: "Turn a run that succeeded into a runbook. With a name, it is saved in a new version of the agent.",
+      scopes: ["admin"],
+      params: runParams,
+      body: z.strictObject({
+        name: nameSchema.optional().describe("Left out, the runbook is only shown."),
+        description: planSchema.shape.description,
+        replace: z.boolean().optional().describe("Allows it to take the place of a runbook with this name."),
+      }),
+      responses: {
+        200: { description: "A draft", schema: promotionSchema },
+        201: { description: "Saved", schema: promotionSchema },
+      },
+    },
+    async ({ env, caller, params, body: { name = null, description, replace } }) => {
+      const log = await loadLog(env, caller, params.id);
+      const state = replay(log);
+      const draft = state.ending?.status === "succeeded" ? runbookFrom(state, log) : undefined;
+      if (!draft?.runbook.steps.length) {
+        const detail = "Only a run that succeeded with at least one step or call can be promoted.";
+        throw new Problem(state.ending ? "conflict" : "run_not_ended", detail, { fix: "Choose another run." });
+      }
+      const runbook = { description, ...draft.runbook };
+      const promotion: Promotion = { agent: state.run.agent, name, version: null, ...draft, runbook };
+      if (name === null) return json(promotion);
+      const agent = await requireAgent(env, caller, state.run.agent);
+      if (Object.hasOwn(agent.config.runbooks, name) && !replace) {
+        const more = { field: "name", fix: 'Choose another name, or send "replace": true.' };
+        throw new Problem("conflict", `The agent already has a runbook named ${name}.`, more);
+      }
+      const plan = accepted(check(planSchema, runbook, "runbook"));
+      return json({ ...promotion, version: await saveChange(env, caller, agent, { runbook: name, plan }) }, 201);
+    },
+  ),
+  endpoint(
+    {
+      method: "post",
+      path: "/v1/agents/{name}/proposals",
+      summary: "Have the planner model propose better guidance or a better runbook, and start comparing it.",
+      scopes: ["admin"],
+      params: nameParams,
+      body: proposalRequestSchema,
+      responses: { 201: shown },
+    },
+    async ({ env, caller, params: { name }, body }) => {
+      const proposal = await propose(env, caller, name, body);
+      return json(proposal, 201, { location: `/v1/agents/${name}/proposals/${proposal.id}` });
+    },
+  ),
+  endpoint(
+    {
+      method: "get",
+      path: "/v1/agents/{name}/proposals",
+      summary: "List an agent's latest 100 proposals.",
+      scopes: ["read"],
+      params: nameParams,
+      responses: { 200: { description: "The proposals, newest first", schema: pageOf(proposalSchema) } },
+    },
+    async ({ env, caller, params: { name } }) => {
+      await requireAgent(env, caller, name);
+      return json({ data: await findProposals(database(env), name), next_cursor: null });
+    },
+  ),
+  endpoint(
+    {
+      method: "get",
+      path: "/v1/agents/{name}/proposals/{id}",
+      summary: "Read a proposal.",
+      scopes: ["read"],
+      params: proposalParams,
+      responses: { 200: shown },
+    },
+    async ({ env, caller, params }) => json(await requireProposal(env, caller, params)),
+  ),
+  endpoint(
+    {
+      method: "post",
+      path: "/v1/agents/{name}/proposals/{id}/adopt",
+      summary: "Save a proposal as the agent's next version.",
+      scopes: ["admin"],
+      params: proposalParams,
+      responses: { 200: shown },
+    },
+    async ({ env, caller, params }) => {
+      const proposal = await requireProposal(env, caller, params);
+      if (proposal.adopted) return json(proposal);
+      const agent = await requireAgent(env, caller, params.name);
+      if (agent.version !== proposal.base_version) {
+        const detail = `It was compared with version ${proposal.base_version}, and the agent is now at ${agent.version}.`;
+        throw new Problem("conflict", detail, { fix: "Ask for a new proposal, or make the change with a PUT." });
+      }
+      const version = await saveChange(env, caller, agent, proposal.change);
+      const adopted = { ...proposal, adopted: { version, by: caller.name, at: timestamp(Date.now()) } };
+      await saveProposal(database(env), adopted);
+      return json(adopted);
+    },
+  ),
+];
