@@ -13,6 +13,7 @@ import { reportEndpoints } from "./reports.ts";
 import { runEndpoints } from "./runs.ts";
 import { steeringEndpoints } from "./steering.ts";
 import { triggerEndpoints } from "./triggers.ts";
+import { toolEndpoints } from "./tools.ts";
 
 let document: string | undefined;
 
@@ -27,6 +28,7 @@ export const endpoints: Endpoint[] = [
   ...comparisonEndpoints,
   ...agentEndpoints,
   ...triggerEndpoints,
+  ...toolEndpoints,
   ...keyEndpoints,
   endpoint(
     {

@@ -1,5 +1,4 @@
-// A thin client for tests, which throws on nothing that a test might want to assert.
-import { expect } from "vitest";
+// A thin client for tests and stress scripts, in Node or in workerd.
 
 export const ROOT_KEY = "root-key";
 export const WAIT = { prefer: "wait=30" };
@@ -21,7 +20,7 @@ export function apiClient(send: Send, key: string | null = ROOT_KEY) {
   };
   const ok = async (method: string, path: string, body?: unknown, headers?: Headers) => {
     const reply = await call(method, path, body, headers);
-    expect(reply.status, reply.text).toBeLessThan(300);
+    if (reply.status >= 300) throw new Error(`${method} ${path} gave ${reply.status}: ${reply.text}`);
     return reply.body;
   };
   const api = {

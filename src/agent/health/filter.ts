@@ -1,8 +1,12 @@
 // A hidden-Markov filter over what each turn's tool calls brought. docs/planning.md has its measured error rates.
 import type { EventData, HealthState } from "../log/events.ts";
 
-/** What one call showed, from the most hopeful to the least. */
-export const SIGNALS = ["fresh", "poll", "stale", "repeat", "error", "loop"] as const;
+/**
+ * What one call showed, from the most hopeful to the least. A new call is `stale` when it brings a short output that the
+ * run has seen, such as "no results", and an `echo` when it brings a long one. `repeat` is the same call with the same
+ * result a second time, and `loop` a third.
+ */
+export const SIGNALS = ["fresh", "poll", "stale", "echo", "repeat", "error", "loop"] as const;
 export type Signal = (typeof SIGNALS)[number];
 
 const STATES = ["progressing", "wandering", "stuck", "failing"] as const;
@@ -16,10 +20,10 @@ const TRANSITION: Record<HealthState, Belief> = {
 };
 
 const EMISSION: Record<HealthState, Record<Signal, number>> = {
-  progressing: { fresh: 0.52, poll: 0.08, stale: 0.22, repeat: 0.08, error: 0.0998, loop: 0.0002 },
-  wandering: { fresh: 0.22, poll: 0.02, stale: 0.5, repeat: 0.15, error: 0.1, loop: 0.01 },
-  stuck: { fresh: 0.02, poll: 0.01, stale: 0.05, repeat: 0.3, error: 0.07, loop: 0.55 },
-  failing: { fresh: 0.06, poll: 0.01, stale: 0.04, repeat: 0.04, error: 0.82, loop: 0.03 },
+  progressing: { fresh: 0.47, poll: 0.08, stale: 0.26, echo: 0.01, repeat: 0.08, error: 0.0998, loop: 0.0002 },
+  wandering: { fresh: 0.2, poll: 0.02, stale: 0.42, echo: 0.17, repeat: 0.1, error: 0.08, loop: 0.01 },
+  stuck: { fresh: 0.02, poll: 0.01, stale: 0.04, echo: 0.01, repeat: 0.3, error: 0.07, loop: 0.55 },
+  failing: { fresh: 0.06, poll: 0.01, stale: 0.03, echo: 0.01, repeat: 0.04, error: 0.82, loop: 0.03 },
 };
 
 /** The belief that a state needs before the run is said to be in it. */

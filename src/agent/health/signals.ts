@@ -10,6 +10,7 @@ const VOLATILE =
   /\d{4}-\d\d-\d\d[T ][\d:.]+|"(?:request_?id|trace_?id|took|took_ms|elapsed\w*|duration\w*|timestamp|ts)"\s*:\s*[^,}]+/gi;
 /** A job that only looks unfinished is given this many polls. A tool marked `poll` has no limit. */
 const PATIENCE = 25;
+const SUBSTANTIAL_CHARS = 200;
 const COMPARED_CHARS = 20_000;
 
 function gistOf(call: Call): string {
@@ -30,7 +31,10 @@ export function signalOf(state: RunState, call: Call): Signal {
   ).length;
   if (call.status !== "ok" && call.status !== "dry_run") return repeats >= 2 ? "loop" : "error";
   if (state.tools.get(call.tool)?.poll) return "poll";
-  if (repeats === 0) return known && !call.write ? "stale" : "fresh";
+  if (repeats === 0) {
+    if (!known || call.write) return "fresh";
+    return (call.text?.length ?? 0) < SUBSTANTIAL_CHARS ? "stale" : "echo";
+  }
   if (repeats < PATIENCE && UNFINISHED_JOB.test(call.text?.slice(0, COMPARED_CHARS) ?? "")) return "poll";
   return repeats === 1 ? "repeat" : "loop";
 }

@@ -1,7 +1,7 @@
 // The approval policy and the write ledger: whether a call may go out, and what an approver is shown.
 import type { ToolConfig } from "../config/tool.ts";
 import { fingerprintOf } from "../log/apply-calls.ts";
-import type { SentWrite, ShownWrite } from "../log/events.ts";
+import { event, type NewEvent, type SentWrite, type ShownWrite } from "../log/events.ts";
 import { activePlan, type Call, type RunState, type StepState } from "../log/state.ts";
 import { isBarrier } from "../plan/graph.ts";
 import { resolveStep, worldOf } from "../plan/resolve.ts";
@@ -74,6 +74,12 @@ function asSent(state: RunState, call: Call): SentWrite | undefined {
 export function earlierEqualWrite(state: RunState, call: Call): SentWrite | undefined {
   const equals = (state.ledger.get(call.fingerprint) ?? []).filter((other) => other !== call);
   return equals.map((other) => asSent(state, other)).findLast(Boolean) ?? state.inherited.get(call.fingerprint);
+}
+
+/** Records the writes of live ancestors that this run did not know of. */
+export function learnOfWrites(state: RunState, ancestors: SentWrite[]): NewEvent[] {
+  const writes = ancestors.filter(({ tool, args }) => !state.inherited.has(fingerprintOf(tool, args)));
+  return writes.length > 0 ? [event("ledger.inherited", { writes })] : [];
 }
 
 /** The ledger that a fork or a follow-up inherits. */

@@ -1,7 +1,7 @@
 import { DurableObject } from "cloudflare:workers";
 import { event, type NewEvent, type RunEvent, type SentWrite } from "../../agent/log/events.ts";
 import { type RunState, type RunStatus, statusOf } from "../../agent/log/state.ts";
-import { sentWrites } from "../../agent/loop/approval.ts";
+import { learnOfWrites, sentWrites } from "../../agent/loop/approval.ts";
 import { type Decision, resolveDecision } from "../../agent/loop/decisions.ts";
 import { cancel } from "../../agent/loop/ending.ts";
 import { parseJson } from "../../agent/values/json.ts";
@@ -132,7 +132,7 @@ export class Run extends DurableObject<Env> {
         throw new Problem("forbidden", "A run token can only answer questions.");
       }
       const resolution = accepted(resolveDecision(driver.state, request, decision, viewer.name));
-      driver.submit(() => (writes.length > 0 ? [event("ledger.inherited", { writes })] : []), ...resolution);
+      driver.submit((state) => learnOfWrites(state, writes), ...resolution);
       return this.#snapshot(viewer, waitMs);
     });
   }

@@ -1,0 +1,226 @@
+// Checks the promises from a run's stored events and from what its tools received. It shares no code with the core.
+import assert from "node:assert/strict";
+
+const keyOf = ({ tool, args }) => `${tool} ${JSON.stringify(args)}`;
+
+/** One write as its tool saw it. */
+export interface Sent {
+  key: string;
+  callId: string;
+  /** When it arrived, on the world's count of steps. */
+  moment: number;
+  /** The tool refused it. */
+  harmless: boolean;
+  /** It used up a person's permission to repeat. */
+  permitted?: boolean;
+}
+
+export class Auditor {
+  sent: Sent[] = [];
+  seq = 0;
+  finished = false;
+  #run;
+  #ancestors: Auditor[];
+  #moment: () => number;
+  #steps = new Map();
+  #requests = new Map();
+  /** Approvals that no call has used yet. */
+  #tickets = [];
+  #started = new Map();
+  #inFlight = new Set();
+  #cleared = new Map();
+  #mayRepeat = new Set();
+  #assumedFailed = new Set();
+  #surprises = new Set();
+  #planApproved = false;
+  #abandoned = false;
+  #stopping = false;
+  #spent = { turns: 0, tool_calls: 0, tokens: 0, usd: 0 };
+
+  constructor(parent: Auditor | undefined, moment: () => number) {
+    this.#ancestors = parent ? [parent, ...parent.#ancestors] : [];
+    this.#moment = moment;
+  }
+
+  /** The events that a fork copied were judged in its parent. */
+  read({ seq, type, data }, copied: boolean): void {
+    assert.equal(seq, ++this.seq, "seq has a gap");
+    assert(!this.finished, `${type} follows run.finished`);
+    if (type.endsWith(".started")) assert(!this.#stopping, `${type} follows a cancel or a failure`);
+    this.#readers[type]?.(data, copied);
+    for (const [part, spent] of Object.entries(this.#spent)) {
+      assert(spent <= (this.#run.budget[part] ?? Infinity) + 1e-12, `the ${part} budget is overshot`);
+    }
+  }
+
+  #readers = {
+    "run.created": (data) => {
+      this.#run = data;
+    },
+    "run.forked": () => {
+      this.#tickets = [];
+      this.#cleared.clear();
+      this.#mayRepeat.clear();
+      this.#planApproved = false;
+    },
+    "model.started": () => this.#spent.turns++,
+    "model.finished": ({ usage, usd }) => {
+      this.#spent.tokens += usage.input + usage.output;
+      this.#spent.usd += usd;
+    },
+    "plan.created": ({ steps }) => {
+      this.#steps = new Map(steps.map((step) => [step.id, { ...step, status: "pending" }]));
+    },
+    "plan.revised": ({ steps, diff, order }) => {
+      for (const step of [...steps, ...diff.changed.map(({ after }) => after)]) {
+        assert(
+          (this.#steps.get(step.id)?.status ?? "pending") === "pending",
+          "a revision changes a step that has begun",
+        );
+        this.#steps.set(step.id, { ...step, status: "pending" });
+      }
+      for (const { id } of diff.obsolete) this.#steps.get(id).status = "over";
+      this.#steps = new Map(order.map((id) => [id, this.#steps.get(id)]));
+      this.#tickets = [];
+      this.#planApproved = false;
+    },
+    "plan.abandoned": () => {
+      this.#tickets = [];
+      this.#surprises.clear();
+      this.#abandoned = true;
+    },
+    "step.started": ({ step }) => this.#checkOrder(step),
+    "step.finished": ({ step, surprise }) => {
+      assert.notEqual(this.#steps.get(step).status, "over", `step ${step} finishes twice`);
+      this.#steps.get(step).status = "over";
+      if (surprise) this.#surprises.add(step);
+    },
+    "checkpoint.decided": ({ steps, decision }) => {
+      for (const step of decision === "stop" ? [] : steps) this.#surprises.delete(step);
+    },
+    "request.opened": (request) => this.#requests.set(request.id, request),
+    "request.resolved": (decision) => this.#decided(decision),
+    "tool.started": (call, copied) => {
+      this.#spent.tool_calls++;
+      assert(!this.#inFlight.has(call.call_id), "a call starts while it is in flight");
+      this.#inFlight.add(call.call_id);
+      const earlier = this.#started.get(call.call_id);
+      if (earlier && keyOf(earlier) === keyOf(call)) assert.equal(call.idempotency_key, earlier.idempotency_key);
+      this.#started.set(call.call_id, call);
+      if (!copied) this.#checkPolicy(call);
+    },
+    "tool.finished": ({ call_id }) => this.#inFlight.delete(call_id),
+    "run.stopping": () => {
+      this.#stopping = true;
+    },
+    "run.finished": ({ status, handoff }) => {
+      this.finished = true;
+      assert.equal(this.#inFlight.size, 0, "the run ends with a call unsettled");
+      assert.equal(this.#requests.size, 0, "the run ends with a request open");
+      assert.equal(handoff === null, status === "succeeded");
+    },
+  };
+
+  #isWrite(tool: string | undefined): boolean {
+    return this.#run.config.tools.find(({ name }) => name === tool)?.effect === "write";
+  }
+
+  #checkOrder(id: string): void {
+    const step = this.#steps.get(id);
+    assert.equal(step.status, "pending", `step ${id} starts twice`);
+    assert.equal(this.#surprises.size, 0, `step ${id} starts while a surprise is unanswered`);
+    const written = JSON.stringify([step.args, step.each, step.when]);
+    const named = [...written.matchAll(/(?:\$\{|"path":")(\w+)\./g)].map((match) => match[1]);
+    for (const root of [...named, ...(step.needs ?? [])].filter((name) => name !== "input")) {
+      const input = this.#steps.get(step.parent ? `${step.parent}/${root}` : root);
+      assert.equal(input.status, "over", `step ${id} starts before its input ${root}`);
+    }
+    for (const above of this.#steps.values()) {
+      if (above === step) break;
+      const barrier = this.#isWrite(step.tool) || this.#isWrite(above.tool);
+      assert(!barrier || above.status === "over", `step ${id} passes the barrier at ${above.id}`);
+    }
+    step.status = "running";
+  }
+
+  #decided({ request_id, action, by, args, writes, allow_unresolved }): void {
+    const request = this.#requests.get(request_id);
+    assert(this.#requests.delete(request_id), "a request is settled twice");
+    if (by === "runtime") assert(["void", "expire"].includes(action), "the runtime decides for a person");
+    const moment = this.#moment();
+    if (action === "assume_failed" || (request.kind === "client_tool" && action === "answer"))
+      this.#assumedFailed.add(request.call_id);
+    if (action === "retry") {
+      this.#mayRepeat.add(request.call_id);
+      this.#cleared.set(request.call_id, moment);
+    }
+    if (request.kind === "plan" && action === "reject") this.#tickets = [];
+    if (action !== "approve" && action !== "edit") return;
+    if (request.kind === "write") {
+      const key = keyOf({ tool: request.tool, args: args ?? request.args });
+      if (key !== keyOf(request)) this.#started.delete(request.call_id);
+      this.#tickets.push({ callId: request.call_id, key, uses: 1, moment });
+      if (request.repeat_of && key === keyOf(request)) this.#mayRepeat.add(request.call_id);
+      return;
+    }
+    this.#planApproved = true;
+    for (const write of action === "edit" ? writes : request.writes) {
+      if (!write.unresolved) this.#tickets.push({ step: write.step, key: keyOf(write), uses: 1, moment });
+      else if (allow_unresolved)
+        this.#tickets.push({ step: write.step, uses: this.#run.config.planning.max_items, moment });
+    }
+  }
+
+  #checkPolicy(call): void {
+    const { approval } = this.#run.config;
+    const write = this.#isWrite(call.tool);
+    if (write) assert(!this.#run.dry_run, "a dry run sends a write");
+    if (write) assert.equal(this.#surprises.size, 0, "a write starts while a surprise is unanswered");
+    if (this.#run.dry_run) return;
+    if (approval === "plan" && !this.#abandoned) assert(this.#planApproved, "a tool runs before the plan is approved");
+    if (this.#cleared.has(call.call_id)) return;
+    const ticket = this.#tickets.findLast(({ callId, step, key, uses }) => {
+      return (
+        uses > 0 && (callId ? callId === call.call_id : step === call.step) && (key ?? keyOf(call)) === keyOf(call)
+      );
+    });
+    if (call.tool === "pay" ? call.args.n > 1 : write && approval !== "never")
+      assert(ticket, `${keyOf(call)} is not approved`);
+    if (ticket) ticket.uses--;
+    this.#cleared.set(call.call_id, ticket?.moment ?? this.#moment());
+  }
+
+  /** A call has reached its tool. */
+  received({ tool, args, idempotencyKey }): Sent | undefined {
+    const logged = [...this.#inFlight]
+      .map((id) => this.#started.get(id))
+      .find((call) => call.idempotency_key === idempotencyKey);
+    assert(
+      logged && keyOf(logged) === keyOf({ tool: tool.name, args }),
+      "a call goes out before its tool.started is stored",
+    );
+    if (tool.effect !== "write") return undefined;
+    const callId = logged.call_id;
+    const sent = { key: keyOf(logged), callId, moment: this.#moment(), harmless: false };
+    const lineage = [this, ...this.#ancestors];
+    // A fork cannot know of a write that its ancestor makes after the fork's own was approved.
+    const earlier = lineage.flatMap((run) =>
+      run.sent.filter(({ moment }) => run === this || moment < this.#cleared.get(callId)),
+    );
+    const repeats = earlier.some((other) => {
+      const excused = other.harmless || lineage.some((run) => run.#assumedFailed.has(other.callId));
+      return other.key === sent.key && !excused && !(tool.idempotent && other.callId === callId);
+    });
+    if (repeats) assert(this.#mayRepeat.has(callId), `${sent.key} is sent twice unasked`);
+    // An idempotent write's retries are all one write, which its first permission covers.
+    sent.permitted = !tool.idempotent && this.#mayRepeat.delete(callId);
+    this.sent.push(sent);
+    return sent;
+  }
+
+  /** The tool turned the write away, so it did nothing, and the permission that it went out under still stands. */
+  refused(sent: Sent): void {
+    sent.harmless = true;
+    if (sent.permitted) this.#mayRepeat.add(sent.callId);
+  }
+}

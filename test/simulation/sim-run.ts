@@ -1,0 +1,139 @@
+// One run's object on a simulated platform. The driver, the follower and the choice of alarm are the product's own.
+import assert from "node:assert/strict";
+import { apply, replay } from "../../src/agent/log/apply.ts";
+import { runView } from "../../src/agent/views/run.ts";
+import { Driver } from "../../src/durable/run/driver.ts";
+import { Follower } from "../../src/durable/run/follower.ts";
+import { alarmTime } from "../../src/durable/run/wake.ts";
+import { Auditor } from "./auditor.ts";
+import type { World } from "./world.ts";
+
+class Crash extends Error {}
+
+export class SimRun {
+  readonly auditor: Auditor;
+  readonly parent: SimRun | undefined;
+  /** What survives a crash: the log, the flush cursor and the alarm. */
+  readonly log = [];
+  cursor = 0;
+  alarmAt: number | undefined;
+  /** The state as folded from storage alone. */
+  stored;
+  readonly d1 = new Map();
+  #world: World;
+  #driver: Driver | undefined;
+
+  constructor(world: World, opening, first, parent?: SimRun) {
+    this.#world = world;
+    this.parent = parent;
+    this.auditor = new Auditor(parent?.auditor, () => world.moment);
+    this.#persist(opening, true);
+    // The opening and the first pass are one write, which no crash can split.
+    world.withoutFaults(() => this.#load(() => first));
+  }
+
+  crash(): void {
+    this.#driver = undefined;
+  }
+
+  /** One request or alarm. It is lost if the object crashes meanwhile. */
+  visit(use: (driver: Driver) => void): void {
+    try {
+      const driver = this.#driver ?? this.#load();
+      if (driver === this.#driver) use(driver);
+    } catch (error) {
+      if (!(error instanceof Crash)) throw error;
+    }
+  }
+
+  /** As on the platform, an alarm whose handler crashes is delivered again. */
+  ring(): void {
+    this.alarmAt = undefined;
+    this.visit((driver) => driver.submit());
+    if (!this.#driver) this.alarmAt ??= this.#world.now + 2_000;
+  }
+
+  checkMemory(thoroughly: boolean): void {
+    const live = this.#driver?.state;
+    if (live)
+      assert.equal(JSON.stringify(runView(live)), JSON.stringify(runView(this.stored)), "replay gives another state");
+    if (live && thoroughly) assert.deepEqual(plain(live), plain(replay(this.log)), "replay gives another state");
+  }
+
+  #persist(events, copied = false): void {
+    for (const event of JSON.parse(JSON.stringify(events))) {
+      this.auditor.read(event, copied);
+      this.log.push(event);
+      this.stored = apply(this.stored, event);
+      const inTime = this.stored.usage.seconds <= this.stored.run.budget.seconds + 0.001;
+      if (event.type.endsWith(".started")) assert(inTime, "the seconds budget is overshot");
+      this.#world.count(event);
+    }
+  }
+
+  #load(...inputs): Driver {
+    const world = this.#world;
+    const isAlive = () => this.#driver === driver;
+    const survives = () => {
+      if (isAlive() && world.fault(world.crashRate)) this.crash();
+      return isAlive();
+    };
+    const never = new Promise(() => {});
+    const deliver = (_state, events) => (survives() ? world.flush(this, events) : never);
+    const follower = new Follower(
+      { name: "d1", deliver },
+      {
+        get: () => this.cursor,
+        set: (_name, seq) => {
+          if (isAlive()) this.cursor = seq;
+        },
+      },
+    );
+    const arm = () => {
+      const time = alarmTime(driver, [follower], this.log, world.now);
+      if (time !== undefined && time < (this.alarmAt ?? Infinity)) this.alarmAt = time;
+    };
+    const followUp = () => {
+      if (!isAlive()) return;
+      follower.catchUp(driver.state, this.log, () => world.now, followUp);
+      arm();
+    };
+    const driver = new Driver(replay(this.log), {
+      now: () => world.now,
+      store: (events) => {
+        if (!survives()) throw new Crash();
+        this.#persist(events);
+        // The alarm commits with the events.
+        arm();
+        if (!survives()) throw new Crash();
+      },
+      storedChars: () => 0,
+      model: (request, _signal, listener) => (survives() ? world.callModel(driver.state, request, listener) : never),
+      tool: (request) => (survives() ? world.callTool(this, request) : never),
+      advanced: followUp,
+      answerText: () => {},
+      broke: (error) => {
+        if (!(error instanceof Crash)) world.fail(error);
+      },
+    });
+    this.#driver = driver;
+    driver.resume(...inputs);
+    return driver;
+  }
+}
+
+/** A state as comparable data: storage drops undefined fields, and calls and conversations point at each other. */
+function plain(value, seen = new Map()) {
+  if (typeof value !== "object" || value === null) return value;
+  if (seen.has(value) && ("fingerprint" in value || "openedSeq" in value || "asked" in value))
+    return `see ${seen.get(value)}`;
+  seen.set(value, value.id ?? value.openedSeq ?? "");
+  if (value instanceof Map || value instanceof Set || Array.isArray(value))
+    return [...value].map((each) => plain(each, seen));
+  const fields = Object.entries(value).filter(
+    ([key, field]) => field !== undefined && key !== "config" && key !== "tools" && key !== "agent",
+  );
+  return Object.fromEntries(
+    fields.sort(([a], [b]) => (a < b ? -1 : 1)).map(([key, field]) => [key, plain(field, seen)]),
+  );
+}
