@@ -24,6 +24,16 @@ export default defineConfig({
         test: { ...limits, name: "api", include: ["test/api/**/*.test.ts"], globalSetup: "test/support/build-once.ts" },
       },
       {
+        // The commands that users type. They build the Worker anew, so they run after the rest and one at a time.
+        test: {
+          ...limits,
+          name: "commands",
+          include: ["test/commands/**/*.test.ts"],
+          sequence: { groupOrder: 1 },
+          maxWorkers: 1,
+        },
+      },
+      {
         // Inside workerd, where a test can evict an object, run its alarm and read its storage.
         plugins: [
           cloudflareTest(async ({ inject }) => ({

@@ -96,7 +96,7 @@ test.each(["utf8", "utf16le"])(
       "OTHER=1",
     ];
     writeFileSync(at(".dev.vars"), lines.join("\r\n"), encoding);
-    expect(readVariables(at(".dev.vars"), { WAYMARK_MODEL: "shell", OPENAI_API_KEY: "", HOME: "/" })).toEqual({
+    expect(readVariables(at(".dev.vars"), { WAYMARK_MODEL: "shell", OPENAI_BASE_URL: "", HOME: "/" })).toEqual({
       OPENAI_API_KEY: "a#b",
       SECRET_X: "c $d",
       WAYMARK_MODEL: "shell",

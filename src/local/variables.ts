@@ -5,12 +5,14 @@ import { readIfPresent, replaceFile } from "./files.ts";
 
 const PASSED_ON = /^(WAYMARK|OPENAI|OTEL|SECRET)_/;
 
-/** The Worker's variables. The environment wins over the file, and a blank value counts as unset. */
+/** The Worker's variables. The environment wins over the file, and a blank value unsets a variable. */
 export function readVariables(file: string, environment: NodeJS.ProcessEnv): Record<string, string> {
   const variables: Record<string, string> = { WAYMARK_ALLOW_PRIVATE_HOSTS: "true" };
   for (const source of [parseEnv(readIfPresent(file) ?? ""), environment]) {
     for (const [name, value] of Object.entries(source)) {
-      if (PASSED_ON.test(name) && value?.trim()) variables[name] = value.trim();
+      if (!PASSED_ON.test(name)) continue;
+      if (value?.trim()) variables[name] = value.trim();
+      else delete variables[name];
     }
   }
   return variables;

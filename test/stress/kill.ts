@@ -62,10 +62,15 @@ for (let kill = 0; kill < KILLS; kill++) {
   await attending;
 }
 await Promise.all(starts);
-for (let rounds = 0; rounds < 240 && (await list("succeeded")).length < RUNS; rounds++)
+for (let rounds = 0; rounds < 80 && (await list("succeeded")).length < RUNS; rounds++)
   await attend().then(() => sleep(500));
 
 const finished = new Set((await list("succeeded")).map(({ id }) => id));
+for (const id of acknowledged.values().filter((each) => !finished.has(each))) {
+  console.log(`${id} did not succeed:`);
+  for (const { seq, at, type, data } of await api.events({ id }))
+    console.log(" ", seq, at, type, data.error?.code ?? "");
+}
 const replies = await Promise.all([...acknowledged.values()].map((id) => api.call("GET", `/v1/runs/${id}`)));
 const counts = [...acknowledged.keys()].flatMap((run) =>
   Array.from({ length: WRITES }, (_, n) => timesPaid({ run, n })),

@@ -50,6 +50,7 @@ export function finishCall(state: RunState, data: EventData["tool.finished"]): v
   const call = must(state.calls.get(data.call_id), `call ${data.call_id}`);
   call.error = data.error;
   if (data.status === "unknown") call.uncertain = true;
+  if (data.error?.code === "interrupted") call.interruptions = (call.interruptions ?? 0) + 1;
   if (data.retry_at !== undefined) {
     call.status = "queued";
     call.retryAt = Date.parse(data.retry_at);

@@ -29,6 +29,8 @@ export interface Call {
   status: "queued" | "running" | CallResult;
   createdSeq: number;
   attempts: number;
+  /** Attempts that a restart of the runtime cut short. They say nothing about the tool. */
+  interruptions?: number;
   step?: string;
   /** Set when a model asked for the call: where its result goes. */
   origin?: { conversation: Conversation; slot: Slot };

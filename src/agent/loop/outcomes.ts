@@ -7,6 +7,8 @@ import type { ModelErrorCode, ModelOutcome, TokenUsage, ToolOutcome } from "../p
 import { shorten } from "../values/text.ts";
 
 const MAX_ATTEMPTS = 3;
+/** Restarts do not use up a call's attempts, but a call that itself brings the runtime down must not do so for ever. */
+const MAX_INTERRUPTIONS = 10;
 /** A longer Retry-After counts as being down. */
 const LONGEST_WAIT_MS = 120_000;
 const NO_TOKENS: TokenUsage = { input: 0, output: 0, cached: 0, reasoning: 0 };
@@ -84,8 +86,10 @@ export function settleCall(
 
   const unknown = call.write && (outcome.uncertain || call.uncertain === true);
   const safe = !unknown || state.tools.get(call.tool)?.idempotent === true;
-  const retries = safe && outcome.transient && !state.stopping;
-  const retry_at = retries ? retryTime(now, attempt, 200, outcome.retryAfterMs) : undefined;
+  const { interruptions = 0 } = call;
+  const retries = safe && outcome.transient && !state.stopping && interruptions < MAX_INTERRUPTIONS;
+  const tries = outcome.code === "interrupted" ? 1 : attempt - interruptions;
+  const retry_at = retries ? retryTime(now, tries, 200, outcome.retryAfterMs) : undefined;
   const error = { code: outcome.code, message: shorten(outcome.message, 2_000) };
   return [callFinished(call, unknown ? "unknown" : "failed", { error, retry_at })];
 }

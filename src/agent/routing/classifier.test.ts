@@ -92,7 +92,7 @@ test("input of any depth and a catalogue of any size are read only in part", () 
   expect(route("Look up dana", { input, tools: [...Array(50).fill(tools).flat(), unread] }).decision).toBe("react");
 });
 
-test("any text and input give a well-formed answer", () => {
+test("any text and input give a well-formed answer", async () => {
   const answers = fc.property(fc.string({ unit: "binary" }), fc.jsonValue(), (task, input) => {
     const { confidence, estimated_calls, reasons } = route(task, { input });
     expect(confidence).toBeGreaterThanOrEqual(0.5);
@@ -100,5 +100,5 @@ test("any text and input give a well-formed answer", () => {
     expect(Number.isInteger(estimated_calls)).toBe(true);
     expect(reasons).not.toHaveLength(0);
   });
-  fc.assert(answers, { seed: 1, numRuns: 300 });
+  await fc.assert(answers, { seed: 1, numRuns: 300 });
 });
