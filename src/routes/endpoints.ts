@@ -12,8 +12,8 @@ import { metricsEndpoint } from "./metrics.ts";
 import { reportEndpoints } from "./reports.ts";
 import { runEndpoints } from "./runs.ts";
 import { steeringEndpoints } from "./steering.ts";
-import { triggerEndpoints } from "./triggers.ts";
 import { toolEndpoints } from "./tools.ts";
+import { triggerEndpoints } from "./triggers.ts";
 
 let document: string | undefined;
 

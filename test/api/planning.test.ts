@@ -1,4 +1,9 @@
+import { readFileSync } from "node:fs";
 import { describe, expect, test } from "vitest";
+import { exampleAgents } from "../../examples/agents.ts";
+import { agentSchema } from "../../src/agent/config/agent.ts";
+import { checkPlan } from "../../src/agent/plan/check.ts";
+import { planSchema } from "../../src/agent/plan/schema.ts";
 import { calls, statuses } from "../support/api.ts";
 import { Raw } from "../support/echo-tools.ts";
 import { useWaymark } from "../support/waymark.ts";
@@ -126,7 +131,7 @@ describe("strategies", () => {
       agent(planning, { context: [{ title: "DOC", text: "BODY" }], criteria: ["CRITERION"] }),
     );
     for (const task of ["First", "Second"]) await api.settled(await api.start(name, { task, input: { task } }));
-    const [first, second] = model.requests;
+    const [first, second] = model.requests.filter(({ functions }) => functions.includes("submit_plan"));
     for (const word of ["GUIDE", "EXAMPLE", "DOC", "BODY", "CRITERION", "milestones"])
       expect(first.messages[0].content).toContain(word);
     expect([second.messages[0], second.body.tools]).toEqual([first.messages[0], first.body.tools]);
@@ -333,4 +338,13 @@ describe("checkpoints and revisions", () => {
     expect(model.requests[2].text).toMatch(/already used[\s\S]*never changes/);
     expect(tools.got("w")).toEqual([]);
   });
+});
+
+test("each worked example in the planning guide is a valid plan for its strategy", () => {
+  const examples = [...readFileSync("docs/planning.md", "utf8").matchAll(/\*\*`(\w+)`\*\*.*?```json\n(.*?)```/gs)];
+  const triage = agentSchema.parse(exampleAgents("https://company.example").triage);
+  expect(examples.map(([, strategy]) => strategy)).toEqual(["stepwise", "rewoo", "dag", "adaptive"]);
+  for (const [, strategy, json] of examples) {
+    expect(checkPlan(planSchema.parse(JSON.parse(json)), { agent: triage, strategy })).toMatchObject({ ok: true });
+  }
 });
