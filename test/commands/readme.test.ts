@@ -71,9 +71,7 @@ test("offboarding waits through a restart, and one approval then covers ten or m
   expect(await api.settled(waiting)).toEqual(waiting);
   expect((await api.decide(waiting, "approve")).result.outcome).toBe("completed");
   const audit = await (await fetch(`http://127.0.0.1:${read("company-port")}/audit`)).text();
-<<<<<<< Updated upstream
-  expect(new Set([...audit.matchAll(/"path": ?"\/(\w+)/g)].map((match) => match[1])).size).toBeGreaterThanOrEqual(10);
-=======
-  expect(new Set([...audit.matchAll(/"route": ?"\w+ \/(\w+)/g)].map((match) => match[1])).size).toBeGreaterThanOrEqual(10);
->>>>>>> Stashed changes
+  expect(new Set([...audit.matchAll(/"route": ?"\w+ \/(\w+)/g)].map((match) => match[1])).size).toBeGreaterThanOrEqual(
+    10,
+  );
 }, 120_000);
