@@ -3,7 +3,7 @@ import { asText, type Json, type JsonObject } from "../agent/values/json.ts";
 import { readPath, type Scope } from "../agent/values/path.ts";
 import { fill, findReferences } from "../agent/values/references.ts";
 import { shorten } from "../agent/values/text.ts";
-import type { Alert } from "./alert.ts";
+import { type Alert, textAt } from "./alert.ts";
 import type { TriggerDefinition } from "./definition.ts";
 import { rankOf } from "./severity.ts";
 
@@ -35,7 +35,8 @@ export function scopeFor(input: JsonObject): Scope {
 export function taskOf(trigger: TriggerDefinition, input: JsonObject, news: Alert[]): string {
   if (trigger.task === undefined) {
     if (input.source === "slack") return messagesIn(news);
-    return `Triage this alert: ${asText(input.title ?? "")}`;
+    const [title = "", name = ""] = [textAt(input, "title"), textAt(input, "labels.alertname")];
+    return `Triage this alert: ${title}${title.includes(name) ? "" : ` (${name})`}`;
   }
   const required = findReferences(trigger.task).references.filter(({ fallback }) => fallback === undefined);
   const template = required.reduce(

@@ -18,6 +18,7 @@ const RANKS: Record<Severity, number> = { info: 1, low: 2, unknown: 3, medium: 3
 /** Reads `CRITICAL`, `Sev-1`, `P2 - High`, `severity: low` and a bare level from 0 to 5. */
 export function readSeverity(text = ""): Severity {
   const joined = text
+    .normalize("NFKC")
     .toLowerCase()
     .replace(/^\s*(\d)\s*$/, "p$1")
     .replace(/\b(?:severity|sev|priority|prio|p|s)[\s:_/-]{0,3}(\d)\b/, "p$1");

@@ -30,8 +30,9 @@ export function parseJson(text: string): Json {
   if (!MAY_HOLD_BIG_NUMBER.test(body)) return JSON.parse(body);
   return nativeJson.parse(body, (_key, value, { source }) => {
     if (typeof value !== "number" || source === undefined) return value;
-    const rounded = !Number.isFinite(value) || (/^-?\d+$/.test(source) && !Number.isSafeInteger(value));
-    return rounded ? nativeJson.rawJSON(source) : value;
+    const whole = /^(-?\d+)(\.0+)?$/.exec(source)?.[1];
+    const rounded = !Number.isFinite(value) || (whole !== undefined && !Number.isSafeInteger(value));
+    return rounded ? nativeJson.rawJSON(whole ?? source) : value;
   });
 }
 

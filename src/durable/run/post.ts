@@ -21,10 +21,21 @@ export async function post(env: Env, url: string, body: string, more: Record<str
   if (!target || refusal) throw new RefusedUrlError(refusal);
   const headers = new Headers({ "content-type": "application/json; charset=utf-8" });
   for (const [name, value] of Object.entries(more)) headers.set(name, value);
-  const signal = AbortSignal.timeout(TIMEOUT_MS);
-  const response = await fetch(target, { method: "POST", headers, body, redirect: "manual", signal }).catch(() => {
-    throw new Error(signal.aborted ? `No answer came in ${TIMEOUT_MS} ms.` : "The connection failed.");
-  });
+  // The timer is cleared afterwards, as a pending one would keep the run from hibernating.
+  const deadline = new AbortController();
+  const timer = setTimeout(() => deadline.abort(), TIMEOUT_MS);
+  try {
+    return await replyOf(
+      await fetch(target, { method: "POST", headers, body, redirect: "manual", signal: deadline.signal }),
+    );
+  } catch {
+    throw new Error(deadline.signal.aborted ? `No answer came in ${TIMEOUT_MS} ms.` : "The connection failed.");
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+async function replyOf(response: Response): Promise<Reply> {
   let text = "";
   for await (const chunk of response.body ?? []) {
     text += new TextDecoder().decode(chunk);

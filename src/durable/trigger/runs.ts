@@ -84,7 +84,7 @@ export async function tell(env: Env, { name, trigger, incident, news }: Turn): P
   if (!isSlack(trigger)) {
     const deaf = "on_resolved" in trigger && trigger.on_resolved === "ignore";
     const told = news.filter(({ status }) => !deaf || status === "firing");
-    return told.length > 0 && (await ifLive(run.message(starterFor(name), newsOf(told), true))) !== null;
+    return told.length === 0 || (await ifLive(run.message(starterFor(name), newsOf(told), true))) !== null;
   }
   const speaker = { name: `slack:${news.at(-1)?.labels.user ?? "unknown"}` };
   const value = messagesIn(news);

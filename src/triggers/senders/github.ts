@@ -72,7 +72,7 @@ function readWorkflowRun(payload: Json, action: string): AlertFields | undefined
   const branch = textAt(run, "head_branch");
   const fork = textAt(run, "head_repository.full_name") ?? "";
   return {
-    key: `workflow:${textAt(run, "workflow_id") ?? workflow}:${fork}:${branch ?? ""}`,
+    key: `workflow:${textAt(run, "workflow_id") ?? workflow ?? ""}:${fork}:${branch ?? ""}`,
     resolved: conclusion === "success",
     title: `Workflow ${workflow ?? "run"} ${conclusion === "success" ? "passed" : "failed"}${branch ? ` on ${branch}` : ""}`,
     description: textAt(run, "display_title", "head_commit.message"),
