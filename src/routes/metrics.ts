@@ -20,8 +20,8 @@ const metricsQuery = z.strictObject({
   hours: z.coerce.number().positive().max(1e6).optional().describe("In place of since: look back this many hours."),
   group_by: z
     .string()
-    .describe("agent, version, or both joined by a comma, which is the default.")
-    .transform((text) => [...new Set(text.split(",").map((key) => key.trim()))])
+    .describe("agent, version, none, or agent,version, which is the default.")
+    .transform((text) => (text === "none" ? [] : [...new Set(text.split(",").map((key) => key.trim()))]))
     .pipe(z.array(z.enum(["agent", "version"])))
     .optional(),
   period: z.enum(["hour", "day", "week", "month"]).optional().describe("Also groups by this period, in UTC."),

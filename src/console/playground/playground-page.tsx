@@ -13,9 +13,10 @@ import { useAction, useResource } from "../ui/hooks.ts";
 import { Icon } from "../ui/icon.tsx";
 import { Card, Page } from "../ui/layout.tsx";
 import { readJson } from "../ui/typed-json.ts";
+import { Compare } from "./compare.tsx";
 
 const orAgents = (values: string[]): Choices => [
-  ["", "The agent's"],
+  ["", "Default"],
   ...values.map((value): [string, string] => [value, words(value)]),
 ];
 const MODES = orAgents(["auto", "always", "never"] satisfies Mode[]);
@@ -29,7 +30,7 @@ export function PlaygroundPage({ query }: { query: URLSearchParams }): VNode {
       <Loaded from={agents}>
         {(all) => {
           const agent = all.find(({ name }) => name === query.get("agent")) ?? all[0];
-          if (agent) return <Playground agents={all} agent={agent} />;
+          if (agent) return <Playground agents={all} agent={agent} comparison={query.get("comparison")} />;
           return (
             <Empty icon="play" title="There is no agent to try">
               <a href={link("agents", { new: "1" })}>Write one</a>
@@ -41,7 +42,15 @@ export function PlaygroundPage({ query }: { query: URLSearchParams }): VNode {
   );
 }
 
-function Playground({ agents, agent }: { agents: StoredAgent[]; agent: StoredAgent }): VNode {
+function Playground({
+  agents,
+  agent,
+  comparison,
+}: {
+  agents: StoredAgent[];
+  agent: StoredAgent;
+  comparison: string | null;
+}): VNode {
   const api = useApi();
   const [task, setTask] = useState("");
   const [input, setInput] = useState("");
@@ -71,57 +80,60 @@ function Playground({ agents, agent }: { agents: StoredAgent[]; agent: StoredAge
     setInput(pretty(example?.input));
   };
   return (
-    <div class="halves">
-      <Card
-        title="Task"
-        actions={
-          example && (
-            <button type="button" class="ghost" onClick={fillIn}>
-              Use an example
-            </button>
-          )
-        }
-      >
-        <Form class="stack" onSubmit={() => action.run(start)}>
-          <div class="row fields">
-            <Select
-              shown
-              label="Agent"
-              value={agent.name}
-              choices={agentChoices(agents)}
-              onChange={(agent) => setQuery({ agent })}
-            />
-            <Select shown label="Mode" value={mode} choices={MODES} onChange={setMode} />
-            <Select shown label="Strategy" value={strategy} choices={STRATEGIES} onChange={setStrategy} />
-          </div>
-          <TextArea label="What should it do?" required rows={3} value={task} onChange={setTask} />
-          <TextArea label="Input, as JSON (optional)" code value={input} onChange={setInput} />
-          <Failure error={action.error} />
-          <div class="row">
-            <label class="check grow">
-              <input type="checkbox" checked={dryRun} onChange={() => setDryRun(!dryRun)} />
-              Dry run: send no writes
-            </label>
-            <button type="submit" class="primary" disabled={action.busy}>
-              <Icon name="play" />
-              Run
-            </button>
-          </div>
-        </Form>
-      </Card>
-      <Card title="Routing" actions={<span class="muted">No model call</span>}>
-        <Loaded from={routing}>
-          {(decided) =>
-            decided ? (
-              <RoutingDecision routing={decided} />
-            ) : (
-              <Empty icon="triggers" title="Plan or react?">
-                Type a task to see which it would get, and why.
-              </Empty>
+    <>
+      <div class="halves">
+        <Card
+          title="Task"
+          actions={
+            example && (
+              <button type="button" class="ghost" onClick={fillIn}>
+                Use an example
+              </button>
             )
           }
-        </Loaded>
-      </Card>
-    </div>
+        >
+          <Form class="stack" onSubmit={() => action.run(start)}>
+            <div class="row fields">
+              <Select
+                shown
+                label="Agent"
+                value={agent.name}
+                choices={agentChoices(agents)}
+                onChange={(agent) => setQuery({ agent, comparison: "" })}
+              />
+              <Select shown label="Mode" value={mode} choices={MODES} onChange={setMode} />
+              <Select shown label="Strategy" value={strategy} choices={STRATEGIES} onChange={setStrategy} />
+            </div>
+            <TextArea label="What should it do?" required rows={3} value={task} onChange={setTask} />
+            <TextArea label="Input, as JSON (optional)" code value={input} onChange={setInput} />
+            <Failure error={action.error} />
+            <div class="row">
+              <label class="check grow">
+                <input type="checkbox" checked={dryRun} onChange={() => setDryRun(!dryRun)} />
+                Dry run: send no writes
+              </label>
+              <button type="submit" class="primary" disabled={action.busy}>
+                <Icon name="play" />
+                Run
+              </button>
+            </div>
+          </Form>
+        </Card>
+        <Card title="Routing" actions={<span class="muted">No model call</span>}>
+          <Loaded from={routing}>
+            {(decided) =>
+              decided ? (
+                <RoutingDecision routing={decided} />
+              ) : (
+                <Empty icon="triggers" title="Plan or react?">
+                  Type a task to see which it would get, and why.
+                </Empty>
+              )
+            }
+          </Loaded>
+        </Card>
+      </div>
+      <Compare agent={agent.name} question={task.trim() ? question : undefined} shown={comparison} />
+    </>
   );
 }

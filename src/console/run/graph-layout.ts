@@ -1,4 +1,5 @@
 import { Graph, layout } from "@dagrejs/dagre";
+import type { PlanView, StoredAgent } from "../../client/index.ts";
 
 export const NODE = { width: 204, height: 46 };
 
@@ -19,13 +20,30 @@ export interface Layout {
   edges: { from: string; to: string; path: string }[];
 }
 
+/** Adds the order that writes impose: a write waits for every step above it, and every step below waits for it. */
+export function withBarriers(steps: PlanView["steps"], tools: StoredAgent["tools"]): Linked[] {
+  const barriers = tools.filter(({ effect, approval = "never" }) => effect === "write" || approval !== "never");
+  const isBarrier = (step: PlanView["steps"][number]): boolean => barriers.some(({ name }) => name === step.tool);
+  const live = steps.filter(({ status }) => status !== "obsolete");
+  return steps.map((step) => {
+    const { id, tool, runbook, needs, depends_on = [] } = step;
+    const above = live.slice(0, Math.max(0, live.indexOf(step)));
+    const buildsOnAll = !tool && !runbook && !needs && depends_on.length === 0;
+    const awaited = isBarrier(step) || buildsOnAll ? above : above.filter(isBarrier);
+    return { id, depends_on: [...new Set([...depends_on, ...awaited.map((each) => each.id)])] };
+  });
+}
+
 /** Leaves out an edge that a longer way implies. A write depends on every step before it, so most are implied. */
 export function directEdges(steps: Linked[]): [from: string, to: string][] {
   const parents = new Map(steps.map((step) => [step.id, step.depends_on ?? []]));
   const known = new Map<string, Set<string>>();
   const ancestors = (id: string): Set<string> => {
-    const found = known.get(id) ?? new Set(parents.get(id)?.flatMap((parent) => [parent, ...ancestors(parent)]));
+    const cached = known.get(id);
+    if (cached) return cached;
+    const found = new Set<string>();
     known.set(id, found);
+    for (const parent of parents.get(id) ?? []) for (const each of [parent, ...ancestors(parent)]) found.add(each);
     return found;
   };
   return [...parents].flatMap(([id, own]) => {
@@ -41,16 +59,16 @@ export function layOut(steps: Linked[], across: boolean): Layout {
   graph.setGraph({
     rankdir: across ? "LR" : "TB",
     nodesep: across ? 10 : 18,
-    ranksep: across ? 44 : 24,
+    ranksep: across ? 44 : 26,
     edgesep: 4,
     marginx: 20,
     marginy: 20,
   });
   // Prefixed, because the library keeps nodes in a plain object, where `constructor` is taken.
   const name = (id: string): string => `step:${id}`;
-  for (const { id } of steps) graph.setNode(name(id), { ...NODE });
+  for (const { id } of steps.toReversed()) graph.setNode(name(id), { ...NODE });
   const links = directEdges(steps);
-  for (const [from, to] of links) graph.setEdge(name(from), name(to), {});
+  for (const [from, to] of links.toReversed()) graph.setEdge(name(from), name(to), {});
   layout(graph);
   const beside = ({ x, y }: Point, side: number): Point =>
     across ? { x: x + (side * NODE.width) / 2, y } : { x, y: y + (side * NODE.height) / 2 };

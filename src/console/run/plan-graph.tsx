@@ -1,17 +1,22 @@
 import type { VNode } from "preact";
 import { useLayoutEffect, useMemo, useRef, useState } from "preact/hooks";
 import type { PlanView, Run } from "../../client/index.ts";
+import { useApi } from "../shell/session.ts";
 import { Code } from "../ui/code.tsx";
 import { Segments } from "../ui/fields.tsx";
+import { useResource } from "../ui/hooks.ts";
 import { Card, Facts } from "../ui/layout.tsx";
 import { lookOf, Status, StatusIcon } from "../ui/status.tsx";
 import type { Call } from "./activity.ts";
 import { CallList } from "./calls.tsx";
-import { layOut, NODE } from "./graph-layout.ts";
+import { layOut, NODE, withBarriers } from "./graph-layout.ts";
 
 type Step = PlanView["steps"][number];
 const SMALLEST_ZOOM = 0.72;
-const MOST_ABREAST = 4;
+/** A plan that would be wider than this is drawn from left to right. */
+const WIDEST = 7 * NODE.width;
+/** A graph wider than this leaves no room for the timeline beside it. */
+const BROAD = 3.5 * NODE.width;
 
 function titleOf(step: Step): string {
   return step.title ?? step.purpose ?? step.tool ?? step.runbook ?? step.id;
@@ -25,7 +30,7 @@ interface Props {
 
 export function PlanCard({ run, plan, calls }: Props): VNode {
   const [chosen, setChosen] = useState<string>();
-  const [view, setView] = useState("graph");
+  const [view, setView] = useState(innerWidth < 500 ? "list" : "graph");
   const asked = new Set(
     run.requests.flatMap((request) =>
       "writes" in request ? request.writes.map((write) => write.step) : [request.step],
@@ -77,7 +82,7 @@ export function PlanCard({ run, plan, calls }: Props): VNode {
     <Card title="Plan" actions={actions} flush>
       {plan.abandoned && <p class="notice warn">The plan was abandoned: {plan.abandoned}</p>}
       {view === "graph" ? (
-        <Graph steps={plan.steps} chosen={chosen} node={node} />
+        <Graph run={run} steps={plan.steps} chosen={chosen} node={node} />
       ) : (
         <div class="steps">{plan.steps.map((each) => node(each))}</div>
       )}
@@ -89,14 +94,19 @@ export function PlanCard({ run, plan, calls }: Props): VNode {
 }
 
 function Graph({
+  run,
   steps,
   chosen,
   node,
 }: {
+  run: Run;
   steps: Step[];
   chosen?: string;
   node(step: Step, style: Record<string, string>): VNode;
 }): VNode {
+  const api = useApi();
+  // Only the agent says which tools write. If it has been deleted, the graph has the references alone.
+  const agent = useResource((signal) => api.agents.get(run.agent, { version: run.agent_version, signal }), []);
   const frame = useRef<HTMLDivElement>(null);
   const [room, setRoom] = useState(Infinity);
   useLayoutEffect(() => {
@@ -104,15 +114,19 @@ function Graph({
     if (frame.current) observer.observe(frame.current);
     return () => observer.disconnect();
   }, []);
-  const shape = JSON.stringify(steps.map(({ id, depends_on }) => ({ id, depends_on })));
+  const shape = JSON.stringify(withBarriers(steps, agent.data?.tools ?? []));
   const { width, height, corners, edges } = useMemo(() => {
     const downwards = layOut(JSON.parse(shape), false);
-    return downwards.width > (MOST_ABREAST + 1) * NODE.width ? layOut(JSON.parse(shape), true) : downwards;
+    return downwards.width > WIDEST ? layOut(JSON.parse(shape), true) : downwards;
   }, [shape]);
+  useLayoutEffect(() => {
+    const box = frame.current;
+    if (box && height > width / 2) box.scrollLeft = (box.scrollWidth - box.clientWidth) / 2;
+  }, [width, height, room]);
   const zoom = Math.max(SMALLEST_ZOOM, Math.min(1, (room - 1) / width));
   return (
-    <div class={`graph ${width > (MOST_ABREAST - 1) * NODE.width ? "broad" : ""}`} ref={frame}>
-      <div style={{ width: `${width}px`, height: `${height}px`, zoom }}>
+    <div class={`graph ${width > BROAD ? "broad" : ""}`} ref={frame}>
+      <div style={{ width: `${width}px`, height: `${height}px`, zoom, opacity: agent.data || agent.error ? 1 : 0 }}>
         <svg width={width} height={height} aria-hidden="true">
           {edges.map(({ from, to, path }) => (
             <path key={`${from} ${to}`} d={path} class={chosen === from || chosen === to ? "lit" : ""} />

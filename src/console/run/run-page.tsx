@@ -1,5 +1,5 @@
 import type { VNode } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import { hasEnded, type Run, type RunEvent } from "../../client/index.ts";
 import { RequestCard } from "../requests/request-card.tsx";
 import { go, setQuery } from "../shell/location.ts";
@@ -15,6 +15,7 @@ import { activityOf } from "./activity.ts";
 import { CallList } from "./calls.tsx";
 import { Outcome } from "./outcome.tsx";
 import { PlanCard } from "./plan-graph.tsx";
+import { ReportView } from "./report.tsx";
 import { isRevision, Revisions } from "./revisions.tsx";
 import { RunSidebar } from "./sidebar.tsx";
 import { Timeline } from "./timeline.tsx";
@@ -24,8 +25,13 @@ export function RunPage({ id, query, onChange }: { id: string; query: URLSearchP
   const api = useApi();
   const live = useRun(id);
   const action = useAction();
+  // The count in the sidebar comes from the list of runs, which is a moment behind.
+  useEffect(() => {
+    const timer = setTimeout(onChange, 300);
+    return () => clearTimeout(timer);
+  }, [live.data?.status]);
   const cancel = (): void => {
-    if (confirm("Cancel this run? Nothing more will start.")) action.run(() => api.runs.cancel(id).then(onChange));
+    if (confirm("Cancel this run? Nothing more will start.")) action.run(() => api.runs.cancel(id));
   };
   const fork = (): void => action.run(async () => go(`runs/${(await api.runs.fork(id)).id}`));
   const actions = live.data && (
@@ -69,7 +75,7 @@ export function RunPage({ id, query, onChange }: { id: string; query: URLSearchP
                 </span>
               </div>
               {run.requests.map((request) => (
-                <RequestCard key={request.id} run={run} request={request} onDecided={onChange} />
+                <RequestCard key={request.id} run={run} request={request} onDecided={live.reload} />
               ))}
               <Outcome run={run} draft={live.draft} />
               <Views run={run} events={live.events} tab={query.get("tab") ?? ""} />
@@ -90,6 +96,7 @@ function Views({ run, events, tab }: { run: Run; events: RunEvent[]; tab: string
     ["", "Overview"],
     ["calls", counted("Tool calls", calls.length)],
     ["revisions", counted("Revisions", events.filter(isRevision).length)],
+    ["report", "Report"],
     ["events", "Events"],
   ];
   return (
@@ -111,6 +118,7 @@ function Views({ run, events, tab }: { run: Run; events: RunEvent[]; tab: string
           <Empty icon="code" title="No tool calls" />
         ))}
       {tab === "revisions" && <Revisions events={events} plan={run.plan} />}
+      {tab === "report" && <ReportView run={run} />}
       {tab === "events" && <EventList events={events} startMs={Date.parse(run.created_at)} />}
     </>
   );

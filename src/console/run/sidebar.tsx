@@ -2,7 +2,7 @@ import type { VNode } from "preact";
 import type { Budget, Run } from "../../client/index.ts";
 import { link } from "../shell/location.ts";
 import { Code } from "../ui/code.tsx";
-import { count, dollars, duration } from "../ui/format.ts";
+import { count, dollars, seconds } from "../ui/format.ts";
 import { Facts, Meter, Time } from "../ui/layout.tsx";
 import { RoutingDecision } from "./routing.tsx";
 
@@ -10,7 +10,7 @@ const PARTS: [keyof Budget, string, (value: number) => string][] = [
   ["turns", "Model turns", count],
   ["tool_calls", "Tool calls", count],
   ["tokens", "Tokens", count],
-  ["seconds", "Time", (seconds) => duration(seconds * 1000)],
+  ["seconds", "Time", seconds],
   ["usd", "Cost", dollars],
 ];
 

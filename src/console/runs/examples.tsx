@@ -11,15 +11,15 @@ const EXAMPLES: (NewRun & { shows: string })[] = [
     agent: "triage",
     task: "Triage a suspicious login",
     input: { kind: "login", user: "alice@example.com", ticket: "SEC-101" },
-    shows: "Reads in parallel, then asks before three writes. Needs no model.",
+    shows: "Reads in parallel, then asks before it writes.",
   },
   {
     agent: "offboarding",
     task: "Offboard Carol",
     input: { user: "carol@example.com" },
-    shows: "One approval for changes across 13 systems. Needs no model.",
+    shows: "One approval for changes across 13 systems.",
   },
-  { agent: "refund", task: "Settle ticket SUP-302", shows: "A refund large enough to wait for you. Needs a model." },
+  { agent: "refund", task: "Settle ticket SUP-302", shows: "A large refund waits for you. Needs a model." },
 ];
 
 /** Only for an agent whose tools are all on loopback, so that a real agent of the same name is never given one. */
@@ -43,7 +43,7 @@ export function Examples({ agents }: { agents: StoredAgent[] }): VNode | null {
               <Icon name="play" />
             </span>
             <span>
-              <strong>{body.task}</strong>
+              <strong>Example: {body.task}</strong>
               <span class="muted">{shows}</span>
             </span>
           </button>

@@ -2,12 +2,15 @@ import type { ComponentChildren, VNode } from "preact";
 import { useErrorBoundary, useLayoutEffect, useMemo, useState } from "preact/hooks";
 import { AgentPage } from "../agents/agent-page.tsx";
 import { AgentsPage } from "../agents/agents-page.tsx";
+import { MetricsPage } from "../metrics/metrics-page.tsx";
 import { PlaygroundPage } from "../playground/playground-page.tsx";
 import { ReferencePage } from "../reference/reference-page.tsx";
 import { InboxPage } from "../requests/inbox-page.tsx";
 import { useWaiting, type Waiting } from "../requests/use-waiting.ts";
 import { RunPage } from "../run/run-page.tsx";
 import { RunsPage } from "../runs/runs-page.tsx";
+import { TriggerPage } from "../triggers/trigger-page.tsx";
+import { TriggersPage } from "../triggers/triggers-page.tsx";
 import { Empty, Failure } from "../ui/feedback.tsx";
 import { Icon } from "../ui/icon.tsx";
 import { Page } from "../ui/layout.tsx";
@@ -88,6 +91,10 @@ function pageAt({ section, id, query }: Place, waiting: Waiting): VNode {
       return id || query.has("new") ? <AgentPage name={id} /> : <AgentsPage />;
     case "playground":
       return <PlaygroundPage query={query} />;
+    case "metrics":
+      return <MetricsPage query={query} />;
+    case "triggers":
+      return id ? <TriggerPage name={id} /> : <TriggersPage />;
     case "reference":
       return <ReferencePage />;
     default:

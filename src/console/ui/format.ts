@@ -43,3 +43,11 @@ export function pretty(value: unknown): string {
 export function revealed(text: string): string {
   return text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`);
 }
+
+export function orDash(value: number | null | undefined, show: (value: number) => string): string {
+  return value === null || value === undefined ? "–" : show(value);
+}
+
+export function seconds(value: number): string {
+  return duration(value * 1000);
+}

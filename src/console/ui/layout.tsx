@@ -1,7 +1,7 @@
 import type { ComponentChildren, VNode } from "preact";
 import { useEffect } from "preact/hooks";
 import { link } from "../shell/location.ts";
-import { relativeTime, words } from "./format.ts";
+import { orDash, relativeTime, words } from "./format.ts";
 import { useNow } from "./hooks.ts";
 import { Icon } from "./icon.tsx";
 import type { Tone } from "./status.tsx";
@@ -123,5 +123,26 @@ export function Time({ at }: { at: string }): VNode {
     <time dateTime={at} title={new Date(at).toLocaleString()}>
       {relativeTime(Date.parse(at) - now)}
     </time>
+  );
+}
+
+/** A figure with nothing to count is a dash, never 0. */
+export function Stat({
+  label,
+  value,
+  show,
+  note,
+}: {
+  label: string;
+  value: number | null;
+  show(value: number): string;
+  note: string;
+}): VNode {
+  return (
+    <section class="card padded stat" aria-label={label}>
+      <h2 class="muted">{label}</h2>
+      <strong>{orDash(value, show)}</strong>
+      <span class="muted">{note}</span>
+    </section>
   );
 }

@@ -9,7 +9,7 @@ const LOOKS: [Tone, IconName, string[]][] = [
   ["good", "tick", ["succeeded", "done", "ok", "completed", "valid", "met", "started", "joined"]],
   ["bad", "cross", ["failed", "rejected", "error", "unmet"]],
   ["warn", "pause", ["waiting"]],
-  ["warn", "alert", ["blocked", "unknown", "partial", "inconclusive"]],
+  ["warn", "alert", ["blocked", "unknown", "partial", "queued", "inconclusive"]],
   ["busy", "arc", ["running"]],
   ["quiet", "ring", ["pending"]],
 ];

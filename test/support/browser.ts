@@ -1,0 +1,35 @@
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import { type BrowserContextOptions, chromium } from "playwright-core";
+import { afterAll, expect, onTestFinished } from "vitest";
+
+const NAMES = ["chromium", "chromium-browser", "google-chrome"];
+const onPath = (process.env.PATH ?? "").split(delimiter).flatMap((folder) => NAMES.map((name) => join(folder, name)));
+const executablePath = process.env.CHROMIUM || onPath.find(existsSync);
+
+export const NO_CHROMIUM =
+  !executablePath && "The console's tests need Chromium. Install it, or set CHROMIUM to the program's path.";
+
+/** Starts Chromium for one test file. Without one, CI fails here, and elsewhere the tests are to be skipped. */
+export async function useBrowser(url: string) {
+  if (NO_CHROMIUM && process.env.CI === "true") throw new Error(NO_CHROMIUM);
+  if (NO_CHROMIUM) process.stderr.write(`Skipped: ${NO_CHROMIUM}\n`);
+  const browser = NO_CHROMIUM ? undefined : await chromium.launch({ executablePath });
+  afterAll(() => browser?.close());
+
+  /** The test fails if the page throws, breaks its content security policy, or asks another host for anything. */
+  return async function open(fragment: string, options: BrowserContextOptions = {}) {
+    const page = await browser.newPage({ viewport: { width: 1280, height: 800 }, ...options });
+    const faults: string[] = [];
+    page.setDefaultTimeout(20_000);
+    page.on("pageerror", (error) => faults.push(error.message));
+    page.on("console", (line) => /Content Security Policy|Trusted/.test(line.text()) && faults.push(line.text()));
+    page.on("request", (request) => request.url().includes(url) || faults.push(request.url()));
+    onTestFinished(async () => {
+      await page.close();
+      expect(faults).toEqual([]);
+    });
+    await page.goto(`${url}/${fragment}`);
+    return page;
+  };
+}
