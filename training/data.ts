@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
-import * as z from "zod";
+import { z } from "zod";
 import { type Features, type RoutedTask, readSignals, toFeatures } from "../src/agent/routing/features.ts";
 import type { ToolSummary } from "../src/agent/routing/matching.ts";
 import { parseJson } from "../src/agent/values/json.ts";

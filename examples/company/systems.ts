@@ -1,5 +1,5 @@
 // Every route of the practice company. A handler checks its arguments before it changes anything.
-import * as z from "zod";
+import { z } from "zod";
 import { ACCOUNT_SYSTEMS, type State } from "./state.ts";
 
 /** Path, query and body arguments together. */

@@ -1,4 +1,4 @@
-import * as z from "zod";
+import { z } from "zod";
 import { agentEndpoints } from "./agents.ts";
 import { comparisonEndpoints } from "./comparisons.ts";
 import { eventEndpoints } from "./events.ts";

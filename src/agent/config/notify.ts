@@ -1,4 +1,4 @@
-import * as z from "zod";
+import { z } from "zod";
 import { splitTemplate } from "./templates.ts";
 
 const EVENTS = [

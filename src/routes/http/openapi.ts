@@ -1,4 +1,4 @@
-import * as z from "zod";
+import { z } from "zod";
 import type { Contract } from "./endpoint.ts";
 import { problemSchema } from "./schemas.ts";
 
