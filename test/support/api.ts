@@ -15,7 +15,7 @@ export function apiClient(send: Send, key: string | null = ROOT_KEY) {
   const call = async (method: string, path: string, body?: unknown, headers?: Headers) => {
     const response = await raw(method, path, body, headers);
     const text = await response.text();
-    const isJson = response.headers.get("content-type")?.includes("json");
+    const isJson = /json\b/.test(response.headers.get("content-type") ?? "");
     return { status: response.status, headers: response.headers, text, body: isJson ? JSON.parse(text) : undefined };
   };
   const ok = async (method: string, path: string, body?: unknown, headers?: Headers) => {
