@@ -67,6 +67,8 @@ describe.skipIf(NO_CHROMIUM)("in Chromium", () => {
     const page = await visit(`runs/${run.id}?tab=calls`);
     await shows(page.locator(".writes"), `${markup}\\u{202e}`);
     await shows(page.locator(".writes"), "12345678901234567890");
+    // The second half of a double click is ignored, or Approve would be gone.
+    await page.getByRole("button", { name: "Reject" }).dispatchEvent("click", { detail: 2 });
     await press(page, "Approve");
     await shows(region(page, "Answer"), markup);
     await page.locator("summary", { hasText: "look" }).click();

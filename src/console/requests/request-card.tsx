@@ -27,6 +27,13 @@ function titleOf(request: RunRequest): string {
   }
 }
 
+/** Once a request is decided the next takes its place, and the rest of a double click must not decide that one. */
+function ignoreSecondClick(event: MouseEvent): void {
+  if (event.detail < 2 || !(event.target as Element).closest("button")) return;
+  event.preventDefault();
+  event.stopPropagation();
+}
+
 interface Props {
   run: Run;
   request: RunRequest;
@@ -59,7 +66,7 @@ export function RequestCard({ run, request, onDecided, named }: Props): VNode {
           <span class="tag">{run.agent}</span>
         </a>
       )}
-      <fieldset disabled={action.busy}>
+      <fieldset disabled={action.busy} onClickCapture={ignoreSecondClick}>
         {(request.kind === "plan" || request.kind === "write") && <Approval {...shared} request={request} />}
         {request.kind === "question" && <Question {...shared} request={request} />}
         {request.kind === "client_tool" && <ClientTool {...shared} request={request} />}
