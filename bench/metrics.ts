@@ -19,7 +19,7 @@ const iso = (ms: number): string => new Date(ms).toISOString();
 const SEED_RUNS = `with recursive n(i) as (select ?1 union all select i + 1 from n where i + 1 < ?2)
   insert into runs (id, agent, agent_version, status, thread_id, created_at, finished_at, last_seq, metadata, summary,
     planned, ended, succeeded, completed, seconds, turns, tool_calls, tokens, usd, priced, plans, adherence)
-  select 'run_' || hex(randomblob(12)), 'agent-' || (i % 10), 1 + cast(i * 3 / ${RUNS} as integer), 'succeeded', 'thread',
+  select 'run_' || hex(randomblob(12)), 'agent-' || cast(i % 10 as integer), 1 + cast(i * 3 / ${RUNS} as integer), 'succeeded', 'thread',
     cast(${start} + i * ${SPAN_MS / RUNS} as integer), ${end}, 30, '{}', hex(randomblob(750)),
     i % 3 = 0, 1, i % 7 > 0, i % 7 > 0, i % 40, i % 9, i % 12, i % 9000, 0.01, 1, i % 3 = 0, (i % 3 = 0) * 0.9 from n`;
 const SEED_TOTALS = `insert into daily_totals (day, agent, agent_version, planned, ${MEASURES.join(", ")})
@@ -54,6 +54,7 @@ try {
   console.log("| Query | Runs counted | Median, ms | Slowest, ms | Target |\n|---|---|---|---|---|");
   for (const [name, query, where] of QUERIES) {
     const expected = await db.prepare(`select count(*) as n from runs where ${where}`).first("n");
+    if (!expected) throw new Error(`${name}: no run matches`);
     const times: number[] = [];
     for (let sample = 0; sample < SAMPLES; sample++) {
       const began = performance.now();

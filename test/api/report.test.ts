@@ -86,6 +86,14 @@ describe("the report", () => {
     expect(writes[1]).toMatchObject({ tool: "refund", status: "ok", settled_by: "root" });
   });
 
+  test("says where a run was stopped, and blames the step that it was in", async () => {
+    const steps = ["a", "b", "c"].map((id) => step(id, "mail", { id }));
+    const got = await report(await api.run(agent({ budget: { tool_calls: 1 } }), plan(...steps)));
+    expect(got.summary).toContain("It followed 1 of 3 planned steps, and stopped at step 2 (b). 1 write went through.");
+    expect(got).toMatchObject({ blame: { step: "b" }, grades: { budget_used: { tool_calls: 1 }, reward: 0 } });
+    expect(got.steps.map(({ title }) => title)).toEqual(["mail", "mail", "mail"]);
+  });
+
   test("lists the writes that a dry run would have sent", async () => {
     const run = await api.run(agent(), { dry_run: true, ...plan(step("pay", "refund", { amount: 5 })) });
     expect((await report(run)).writes).toMatchObject([{ tool: "refund", args: { amount: 5 }, status: "dry_run" }]);

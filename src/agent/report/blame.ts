@@ -66,5 +66,7 @@ export function blameOf(state: RunState, log: Log): Report["blame"] {
   if (failed) return onCall(failed, `${failed.tool} failed: ${failed.error?.message}`);
   if (!ending?.error) return null;
   const cutShort = eventsOf(log, "step.finished").find(({ seq, data }) => seq > stopped && data.status === "failed");
-  return { step: cutShort?.data.step ?? null, call_id: null, reason: ending.error.message };
+  const heldUp = ["budget_exhausted", "request_expired"].includes(ending.error.code);
+  const next = heldUp ? plan?.steps.values().find(({ status }) => status === "pending") : undefined;
+  return { step: cutShort?.data.step ?? next?.step.id ?? null, call_id: null, reason: ending.error.message };
 }

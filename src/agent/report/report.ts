@@ -2,6 +2,7 @@ import { replay } from "../log/apply.ts";
 import { type RunState, statusOf } from "../log/state.ts";
 import { usageOf } from "../loop/budget.ts";
 import { resolvedTitle } from "../plan/resolve.ts";
+import { titleOf } from "../plan/schema.ts";
 import { plural, shorten } from "../values/text.ts";
 import { blameOf, divergenceOf } from "./blame.ts";
 import { costsOf, NO_COST } from "./costs.ts";
@@ -44,7 +45,7 @@ export function reportOf(log: Log, reviews: Reviews = { feedback: [] }): Report 
     blame: blameOf(state, log),
     steps: [...(state.plan?.steps.values() ?? [])].map(({ step, status, reason }) => ({
       id: step.id,
-      title: shorten(resolvedTitle(state, step), 300),
+      title: shorten(resolvedTitle(state, step) || titleOf(step), 300),
       tool: step.tool ?? null,
       status,
       reason: reason ?? null,
@@ -114,16 +115,18 @@ function endingOf({ status, result, error, dry_run }: Report): string {
   return `${subject} ${result.outcome === "completed" ? "completed" : `ended ${result.outcome}`}.${sources}`;
 }
 
-function courseOf({ intended, followed, divergence, revisions, calls }: Report): string {
+function courseOf({ intended, followed, divergence, revisions, calls, error }: Report): string {
   if (intended.length === 0) {
-    const failed = calls.filter(({ status }) => status === "failed").length;
-    return `It had no plan, and made ${plural(calls.length, "call")}${failed > 0 ? `, of which ${failed} failed` : ""}.`;
+    const made = calls.filter(({ status, attempts }) => attempts > 0 || status === "failed" || status === "dry_run");
+    const failed = made.filter(({ status }) => status === "failed").length;
+    return `It had no plan, and made ${plural(made.length, "call")}${failed > 0 ? `, of which ${failed} failed` : ""}.`;
   }
   const did = `It followed ${followed.length} of ${plural(intended.length, "planned step")}`;
-  const where = divergence && `, and diverged at step ${divergence.position} (${divergence.step}): `;
+  const where = `at step ${divergence?.position} (${divergence?.step})`;
+  const why = divergence?.reason === error?.message ? `stopped ${where}` : `diverged ${where}: ${divergence?.reason}`;
   const revised = revisions.filter(({ kind }) => kind === "revised").length;
   return [
-    divergence ? did + where + sentence(divergence.reason) : `${did}.`,
+    divergence ? `${did}, and ${sentence(why)}` : `${did}.`,
     ...(revised > 0 ? [`The plan had ${plural(revised, "revision")}.`] : []),
     ...(revised < revisions.length ? ["The plan was abandoned."] : []),
   ].join(" ");
