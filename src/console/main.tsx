@@ -4,6 +4,7 @@ import { takeKeyFromLink } from "./shell/session.ts";
 import { applyTheme } from "./shell/theme.ts";
 import "./styles/base.css";
 import "./styles/controls.css";
+import "./styles/surfaces.css";
 import "./styles/shell.css";
 import "./styles/run.css";
 import "./styles/pages.css";
