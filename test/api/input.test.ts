@@ -95,6 +95,11 @@ describe("bad input names the field and the fix, and stores nothing", () => {
     });
   });
 
+  test("an empty file does not wipe an agent", async () => {
+    expect((await api.call("PUT", `/v1/agents/${name}`, "\ufeff\n")).body).toMatchObject({ status: 400, field: "body" });
+    expect((await api.ok("GET", `/v1/agents/${name}`)).version).toBe(1);
+  });
+
   test("a wrong agent, route, method or filter gets the nearest right one", async () => {
     expect((await api.call("POST", "/v1/runs", { agent: `${name}x`, task: "Go" })).body.fix).toContain(name);
     expect((await api.call("GET", "/v1/run")).body.fix).toContain("/v1/runs");

@@ -1,4 +1,4 @@
-// npm run model:serve -- [--model HuggingFaceTB/SmolLM2-1.7B-Instruct | --gguf FILE] [--port 8080]
+// npm run model:serve -- [--model HuggingFaceTB/SmolLM2-1.7B-Instruct | --gguf FILE] [--port 8080] [--threads N]
 // Serves a small open model on loopback. llama.cpp comes from conda-forge and the weights from Hugging Face, once.
 import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { availableParallelism } from "node:os";
@@ -10,6 +10,7 @@ const { values } = parseArgs({
   options: {
     model: { type: "string", default: "HuggingFaceTB/SmolLM2-1.7B-Instruct" },
     gguf: { type: "string" },
+    threads: { type: "string", default: String(availableParallelism()) },
     port: { type: "string", default: "8080" },
   },
 });
@@ -56,5 +57,5 @@ function fetchAndConvert(model: string): string {
 const file = values.gguf ?? fetchAndConvert(values.model);
 const template = values.gguf ? [] : ["--chat-template-file", join(import.meta.dirname, "smollm2.jinja")];
 const options = { "--model": file, "--alias": basename(file, ".gguf"), "--host": "127.0.0.1", "--port": values.port };
-const tuning = ["--ctx-size", "8192", "--parallel", "1", "--threads", String(availableParallelism())];
+const tuning = ["--ctx-size", "8192", "--parallel", "1", "--threads", values.threads];
 handOver(program("llama-server"), [...Object.entries(options).flat(), "--jinja", ...template, ...tuning], {});

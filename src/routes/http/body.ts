@@ -59,6 +59,7 @@ function tooDeep(): Problem {
 }
 
 function hintFor(text: string): string {
+  if (/^\s*```/.test(text)) return "Remove the Markdown fence (```) around it.";
   if (/^\s*'/.test(text)) return "The shell passed its single quotes on. Put the JSON in a file and use -d @file.";
   if (/[{,]\s*[“”]/.test(text)) return 'Replace the curly quotes with straight ones (").';
   if (/,\s{0,200}[}\]]/.test(text)) return "Remove the comma before a closing bracket.";
@@ -66,8 +67,11 @@ function hintFor(text: string): string {
   return 'Send one JSON object, with its keys and strings in double quotes: {"key": "value"}.';
 }
 
-/** The body as JSON whatever its content type says, since `curl -d` calls everything a form. An empty body is `{}`. */
+/** The body as JSON whatever its content type says, since `curl -d` calls everything a form. */
 export async function readJson(request: Request): Promise<Json> {
   const text = decodeText(await readBytes(request), request.headers.get("content-type"));
-  return text.trim() === "" ? {} : parseBody(text);
+  if (text.trim() !== "") return parseBody(text);
+  // A PUT of an empty file, as a failed export leaves, must not replace a definition with the defaults.
+  if (request.method === "PUT") throw malformed("The body is empty.", "Send the definition as JSON.");
+  return {};
 }
