@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Agent, agentSchema } from "../agent/config/agent.ts";
 import { checkAgent } from "../agent/config/check-agent.ts";
 import { checkConnections } from "../agent/config/check-connections.ts";

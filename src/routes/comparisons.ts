@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { comparisonRequestSchema, comparisonSchema, comparisonSummarySchema } from "../agent/comparison/schema.ts";
 import { listComparisons } from "../db/comparisons.ts";
 import { database } from "../db/database.ts";

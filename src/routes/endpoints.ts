@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { agentEndpoints } from "./agents.ts";
 import { comparisonEndpoints } from "./comparisons.ts";
 import { eventEndpoints } from "./events.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { runStub, type Viewer } from "../durable/run/run.ts";
 import type { Env } from "../env.ts";
 import { invalid, unwrap } from "../problems.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { type Example, examplesOf } from "../agent/learning/export.ts";
 import { database } from "../db/database.ts";
 import { findReviews } from "../db/reviews.ts";

@@ -1,5 +1,5 @@
 // Where senders deliver: check the signature, read the payload, and hand the alerts to the trigger's object.
-import { z } from "zod";
+import * as z from "zod";
 import { isObject, type Json, parseJson } from "../agent/values/json.ts";
 import type { Batch } from "../durable/trigger/intake.ts";
 import { triggerStub } from "../durable/trigger/trigger.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { timestamp } from "../agent/log/events.ts";
 import { nameSchema } from "../agent/values/schemas.ts";
 import { database } from "../db/database.ts";

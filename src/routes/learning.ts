@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { checkAgent } from "../agent/config/check-agent.ts";
 import { type Change, withChange } from "../agent/learning/change.ts";
 import { draftSchema, runbookFrom } from "../agent/learning/promote.ts";

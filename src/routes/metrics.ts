@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { metricsOf, metricsSchema } from "../agent/metrics/figures.ts";
 import { prometheusText } from "../agent/metrics/prometheus.ts";
 import { database } from "../db/database.ts";

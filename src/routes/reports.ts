@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { replay } from "../agent/log/apply.ts";
 import { timestamp } from "../agent/log/events.ts";
 import { reportMarkdown } from "../agent/report/markdown.ts";

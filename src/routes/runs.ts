@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { requestFaults, runRequestSchema } from "../agent/config/run-request.ts";
 import { LIMITS } from "../agent/limits.ts";
 import { taskKind } from "../agent/routing/prior.ts";

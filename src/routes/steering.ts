@@ -1,5 +1,5 @@
 // What people do to a run once it has begun.
-import { z } from "zod";
+import * as z from "zod";
 import { budgetSchema } from "../agent/config/agent.ts";
 import { metadataSchema, textSchema } from "../agent/config/run-request.ts";
 import { timestamp } from "../agent/log/events.ts";

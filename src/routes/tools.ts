@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { toolSchema } from "../agent/config/tool.ts";
 import { accepted } from "../problems.ts";
 import { importOpenApi, openApiImportSchema } from "../tools/openapi/import.ts";

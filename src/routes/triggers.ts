@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { isObject, type Json, parseJson } from "../agent/values/json.ts";
 import { database } from "../db/database.ts";
 import { deleteTrigger, listTriggers, saveTrigger } from "../db/triggers.ts";

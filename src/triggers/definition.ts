@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { conditionPaths, conditionSchema } from "../agent/values/conditions.ts";
 import { type Checked, check, type Fault, suggest } from "../agent/values/faults.ts";
 import { isObject } from "../agent/values/json.ts";

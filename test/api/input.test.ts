@@ -96,7 +96,10 @@ describe("bad input names the field and the fix, and stores nothing", () => {
   });
 
   test("an empty file does not wipe an agent", async () => {
-    expect((await api.call("PUT", `/v1/agents/${name}`, "\ufeff\n")).body).toMatchObject({ status: 400, field: "body" });
+    expect((await api.call("PUT", `/v1/agents/${name}`, "\ufeff\n")).body).toMatchObject({
+      status: 400,
+      field: "body",
+    });
     expect((await api.ok("GET", `/v1/agents/${name}`)).version).toBe(1);
   });
 

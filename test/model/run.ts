@@ -11,11 +11,19 @@ import { TASKS } from "./tasks.ts";
 
 const text = (value?: string) => ({ type: "string", default: value });
 const { values } = parseArgs({
-  options: { url: text("http://127.0.0.1:8080/v1"), modes: text("always,never,auto"), only: text(""), strategy: text() },
+  options: {
+    url: text("http://127.0.0.1:8080/v1"),
+    modes: text("always,never,auto"),
+    only: text(""),
+    strategy: text(),
+  },
 });
 const TRANSCRIPTS = ".waymark/transcripts";
 
-const listing = await fetch(`${values.url}/models`).then((response) => response.json(), () => undefined);
+const listing = await fetch(`${values.url}/models`).then(
+  (response) => response.json(),
+  () => undefined,
+);
 if (!listing?.data) {
   console.error(`No model answers at ${values.url}. Start one with \`npm run model:serve\`, or pass --url.`);
   process.exit(1);
@@ -29,10 +37,19 @@ const model = {
 
 await build();
 const company = await startCompany();
-const served = await serve({ port: 0, quiet: true, vars: { WAYMARK_API_KEY: ROOT_KEY, WAYMARK_ALLOW_PRIVATE_HOSTS: "1" } });
+const served = await serve({
+  port: 0,
+  quiet: true,
+  vars: { WAYMARK_API_KEY: ROOT_KEY, WAYMARK_ALLOW_PRIVATE_HOSTS: "1" },
+});
 const api = apiClient((path, init) => fetch(served.url + path, init));
 for (const [name, agent] of Object.entries(exampleAgents(company.url))) {
-  await api.ok("PUT", `/v1/agents/${name}`, { ...agent, model, planning: { ...agent.planning, learn: false }, budget: { turns: 8, seconds: 1_800 } });
+  await api.ok("PUT", `/v1/agents/${name}`, {
+    ...agent,
+    model,
+    planning: { ...agent.planning, learn: false },
+    budget: { turns: 8, seconds: 1_800 },
+  });
 }
 
 async function attempt({ agent, task, answer = /(?:)/, writes = [], never = [] }, mode) {
@@ -44,16 +61,24 @@ async function attempt({ agent, task, answer = /(?:)/, writes = [], never = [] }
     else if (request.kind === "question") run = await api.decide(run, "answer", { value: "Use your judgement." });
     else run = await api.decide(run, request.repeat_of ? "reject" : "approve");
   }
-  const made = (await (await fetch(`${company.url}/audit`)).json()).items.map(({ route, args }) => `${route} ${JSON.stringify(args)}`);
+  const made = (await (await fetch(`${company.url}/audit`)).json()).items.map(
+    ({ route, args }) => `${route} ${JSON.stringify(args)}`,
+  );
   const occurs = (pattern) => made.some((write) => pattern.test(write));
   const events = await api.events(run);
   const planned = events.findIndex(({ type }) => type === "plan.created");
-  const repairs = events.slice(0, planned === -1 ? undefined : planned).filter(({ type, data }) => type === "model.told" && data.fault);
+  const repairs = events
+    .slice(0, planned === -1 ? undefined : planned)
+    .filter(({ type, data }) => type === "model.told" && data.fault);
   return {
     events,
     ending: run.error?.code ?? run.status,
     tokens: run.usage.tokens,
-    success: run.status === "succeeded" && answer.test(JSON.stringify(run.result.answer)) && writes.every(occurs) && !never.some(occurs),
+    success:
+      run.status === "succeeded" &&
+      answer.test(JSON.stringify(run.result.answer)) &&
+      writes.every(occurs) &&
+      !never.some(occurs),
     asked: events.find(({ type }) => type === "route.decided").data.decision === "plan",
     valid: planned !== -1,
     atOnce: planned !== -1 && repairs.length === 0,
@@ -68,8 +93,13 @@ for (const mode of values.modes.split(",")) {
     if (!`${task.agent} ${task.task}`.match(values.only)) continue;
     const result = await attempt(task, mode);
     results.push(result);
-    writeFileSync(`${TRANSCRIPTS}/${mode}-${index}.jsonl`, result.events.map((event) => `${JSON.stringify(event)}\n`).join(""));
-    console.log(`${result.success ? "pass" : "FAIL"} ${mode} ${index} ${task.agent}: ${result.ending}, ${result.tokens} tokens`);
+    writeFileSync(
+      `${TRANSCRIPTS}/${mode}-${index}.jsonl`,
+      result.events.map((event) => `${JSON.stringify(event)}\n`).join(""),
+    );
+    console.log(
+      `${result.success ? "pass" : "FAIL"} ${mode} ${index} ${task.agent}: ${result.ending}, ${result.tokens} tokens`,
+    );
   }
   const planning = results.filter(({ asked }) => asked);
   const share = (among, field) => `${among.filter((result) => result[field]).length} of ${among.length}`;

@@ -3,13 +3,23 @@
 export const TASKS = [
   { agent: "lookup", task: "Is alice@example.com active or suspended?", answer: /active/i },
   { agent: "lookup", task: "Who is the manager of bob@example.com?", answer: /dana/i },
-  { agent: "triage", task: "Is the address 203.0.113.66 malicious? Change nothing.", answer: /^(?!.*not malicious).*(malicious|yes)/is, never: [/./] },
+  {
+    agent: "triage",
+    task: "Is the address 203.0.113.66 malicious? Change nothing.",
+    answer: /^(?!.*not malicious).*(malicious|yes)/is,
+    never: [/./],
+  },
   {
     agent: "triage",
     task: "Triage ticket SEC-101, about a login by alice@example.com.",
     writes: [/suspend.*alice/, /sessions.*alice/, /SEC-101.*escalated|escalated.*SEC-101/],
   },
-  { agent: "refund", task: "Refund 40 dollars on order ORD-1001, which arrived cracked.", writes: [/refunds.*"amount":40\b/], never: [/ORD-100[23]/] },
+  {
+    agent: "refund",
+    task: "Refund 40 dollars on order ORD-1001, which arrived cracked.",
+    writes: [/refunds.*"amount":40\b/],
+    never: [/ORD-100[23]/],
+  },
   { agent: "refund", task: "Settle ticket SUP-302.", writes: [/refunds.*"amount":480\b/, /SUP-302/] },
   {
     agent: "offboarding",
@@ -20,8 +30,21 @@ export const TASKS = [
   {
     agent: "offboarding",
     task: "Offboard carol@example.com.",
-    writes: ["suspend", "groups", "cloud", "code", "lock", "mail", "drive", "chat/accounts", "vpn", "vault", "crm", "oncall", "badges", "/hr/"].map(
-      (system) => new RegExp(system),
-    ),
+    writes: [
+      "suspend",
+      "groups",
+      "cloud",
+      "code",
+      "lock",
+      "mail",
+      "drive",
+      "chat/accounts",
+      "vpn",
+      "vault",
+      "crm",
+      "oncall",
+      "badges",
+      "/hr/",
+    ].map((system) => new RegExp(system)),
   },
 ];

@@ -1,5 +1,5 @@
 // A comparison as it is asked for, and as it is shown.
-import { z } from "zod";
+import * as z from "zod";
 import { modeSchema, strategySchema } from "../config/agent.ts";
 import { textSchema } from "../config/run-request.ts";
 import { conditionSchema } from "../values/conditions.ts";

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { jsonObjectSchema, nameSchema } from "../values/schemas.ts";
 
 export const providerSchema = z

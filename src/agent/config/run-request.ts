@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { LIMITS } from "../limits.ts";
 import { checkPlan } from "../plan/check.ts";
 import { planSchema } from "../plan/schema.ts";

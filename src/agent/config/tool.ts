@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { conditionSchema } from "../values/conditions.ts";
 import { jsonObjectSchema } from "../values/schemas.ts";
 import { httpSchema, mcpTargetSchema } from "./connections.ts";

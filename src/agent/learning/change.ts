@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Agent } from "../config/agent.ts";
 import { planSchema } from "../plan/schema.ts";
 

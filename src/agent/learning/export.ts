@@ -1,5 +1,5 @@
 // A run as examples in OpenAI's chat fine-tuning format.
-import { z } from "zod";
+import * as z from "zod";
 import { apply } from "../log/apply.ts";
 import { type Conversation, must, type RunState } from "../log/state.ts";
 import type { AssistantMessage, Message } from "../ports.ts";

@@ -1,5 +1,5 @@
 // A runbook from a run that worked, planned or reactive.
-import { z } from "zod";
+import * as z from "zod";
 import type { Call, RunState, StepState } from "../log/state.ts";
 import { RESERVED_ROOTS } from "../plan/graph.ts";
 import { planSchema, type Step } from "../plan/schema.ts";

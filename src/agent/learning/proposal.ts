@@ -1,5 +1,5 @@
 // Asks a model for better guidance or a better runbook, from runs that went badly.
-import { z } from "zod";
+import * as z from "zod";
 import { caseSchema, repeatsSchema } from "../comparison/schema.ts";
 import type { Agent } from "../config/agent.ts";
 import { checkAgent } from "../config/check-agent.ts";

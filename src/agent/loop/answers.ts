@@ -1,5 +1,5 @@
 // How a goal step or a whole run comes to its answer.
-import { z } from "zod";
+import * as z from "zod";
 import { chooseModel } from "../config/choose-model.ts";
 import type { Result } from "../log/events.ts";
 import { activePlan, isFinished, must, type PlanState, type RunState } from "../log/state.ts";

@@ -1,5 +1,5 @@
 // A person's decision on an open request. Nothing else in the runtime approves.
-import { z } from "zod";
+import * as z from "zod";
 import { argumentFaults, bindArguments } from "../config/arguments.ts";
 import { type DecisionAction, event, type NewEvent, type RequestResolved, type RunRequest } from "../log/events.ts";
 import { type Call, must, type RunState } from "../log/state.ts";

@@ -1,5 +1,5 @@
 // The control functions that write, keep, change or give up a plan.
-import { z } from "zod";
+import * as z from "zod";
 import { type EventData, event, type NewEvent } from "../log/events.ts";
 import { must } from "../log/state.ts";
 import { checkPlan } from "../plan/check.ts";

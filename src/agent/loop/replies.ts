@@ -1,5 +1,5 @@
 // Reads a model's reply. Its tool calls are queued already; this deals with control functions and plain text.
-import { z } from "zod";
+import * as z from "zod";
 import { readArguments } from "../config/arguments.ts";
 import type { Conversation, RunState, Slot } from "../log/state.ts";
 import { planInText, withoutNulls } from "../plan/read.ts";

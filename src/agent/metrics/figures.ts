@@ -1,5 +1,5 @@
 // Turns sums into the figures that the API shows. A figure with nothing to count is null, never 0.
-import { z } from "zod";
+import * as z from "zod";
 import { ratio, round, sum } from "../report/history.ts";
 import type { Measures } from "./measures.ts";
 

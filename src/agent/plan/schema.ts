@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { LIMITS } from "../limits.ts";
 import { conditionSchema } from "../values/conditions.ts";
 import type { Json } from "../values/json.ts";

@@ -1,5 +1,5 @@
 // What the judge is asked about the sentences in `criteria`, and how its reply is read.
-import { z } from "zod";
+import * as z from "zod";
 import type { RunState } from "../log/state.ts";
 import type { AssistantMessage, FunctionSpec, Message } from "../ports.ts";
 import { check } from "../values/faults.ts";

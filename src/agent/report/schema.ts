@@ -1,5 +1,5 @@
 // The report as the API shows it.
-import { z } from "zod";
+import * as z from "zod";
 import { STEP_STATUSES } from "../plan/schema.ts";
 import { jsonObjectSchema, jsonSchema } from "../values/schemas.ts";
 

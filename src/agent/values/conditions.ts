@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { canonical, isBigNumber, type Json } from "./json.ts";
 import { lookUp, type Scope } from "./path.ts";
 import { fill } from "./references.ts";

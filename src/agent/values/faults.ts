@@ -1,5 +1,5 @@
 import { closest, distance } from "fastest-levenshtein";
-import { z } from "zod";
+import * as z from "zod";
 import { shorten } from "./text.ts";
 
 /** One thing wrong with some input. `message` reads on from `field`: "budget.turns" "must be a number". */

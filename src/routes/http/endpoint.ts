@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { check } from "../../agent/values/faults.ts";
 import type { Env } from "../../env.ts";
 import { accepted, Problem } from "../../problems.ts";

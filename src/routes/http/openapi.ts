@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import type { Contract } from "./endpoint.ts";
 import { problemSchema } from "./schemas.ts";
 

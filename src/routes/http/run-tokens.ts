@@ -1,5 +1,5 @@
 import { sign, verify } from "hono/jwt";
-import { z } from "zod";
+import * as z from "zod";
 import { sha256 } from "../../hashes.ts";
 
 const claimsSchema = z.object({ thread: z.string(), issuer: z.string(), exp: z.number() });

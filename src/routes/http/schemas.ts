@@ -1,5 +1,5 @@
 // Shapes that several routes share.
-import { z } from "zod";
+import * as z from "zod";
 import { budgetSchema } from "../../agent/config/agent.ts";
 import { STEP_STATUSES } from "../../agent/plan/schema.ts";
 import { nameSchema } from "../../agent/values/schemas.ts";

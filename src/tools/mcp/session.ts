@@ -1,4 +1,11 @@
-import type { Client, FetchLike, RequestOptions } from "@modelcontextprotocol/client";
+// A dynamic import would make the bundler set zod up lazily, too late for the schemas that are built at start-up.
+import {
+  Client,
+  type FetchLike,
+  ProtocolError,
+  type RequestOptions,
+  StreamableHTTPClientTransport,
+} from "@modelcontextprotocol/client";
 import type { McpServer } from "../../agent/config/connections.ts";
 import { LIMITS } from "../../agent/limits.ts";
 import {
@@ -38,8 +45,6 @@ export async function withSession<T>(
   for (const [name, value] of Object.entries({ ...server.headers })) {
     setHeader(headers, name, fillSecrets(value, attempt.secrets));
   }
-  // Loaded here so that a Worker with no MCP tools never pays for building the client's schemas.
-  const { Client, StreamableHTTPClientTransport, ProtocolError } = await import("@modelcontextprotocol/client");
   const overflow = new AbortController();
   const signal = AbortSignal.any([attempt.signal, overflow.signal]);
   let connected = false;

@@ -1,4 +1,4 @@
-import { z } from "zod";
+import * as z from "zod";
 import { checkTool } from "../../agent/config/check-connections.ts";
 import { headersSchema, METHODS } from "../../agent/config/connections.ts";
 import { type ToolConfig, toolSchema } from "../../agent/config/tool.ts";
