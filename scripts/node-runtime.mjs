@@ -1,6 +1,7 @@
 // Finds or installs a Node that is new enough, and starts programs under it. Runs on Node 18 with no packages.
 import { spawn, spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
+import { homedir } from "node:os";
 import { delimiter, dirname, join } from "node:path";
 
 const windows = process.platform === "win32";
@@ -25,6 +26,12 @@ export function environmentWithNode(prefix, binFolders = []) {
     ...process.env,
     [pathKey]: [...binFolders, nodeFolder, process.env[pathKey]].join(delimiter),
   };
+}
+
+/** Where an installed package keeps its Node, since its own folder may be read-only or short-lived. */
+export function userNodePrefix() {
+  const cache = process.env.XDG_CACHE_HOME || (windows && process.env.LOCALAPPDATA) || join(homedir(), ".cache");
+  return join(cache, "waymark", "node");
 }
 
 /** @param {string} prefix */

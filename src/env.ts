@@ -3,6 +3,7 @@ import type { Quota } from "./durable/quota.ts";
 import type { Run } from "./durable/run/run.ts";
 import type { Trigger } from "./durable/trigger/trigger.ts";
 import type { ModelEnv } from "./models/model.ts";
+import type { Declarations } from "./tools/functions.ts";
 
 /** The Worker's bindings and variables. It also holds one `SECRET_<NAME>` for each secret. */
 export interface Env extends ModelEnv {
@@ -19,4 +20,6 @@ export interface Env extends ModelEnv {
   WAYMARK_LOG_LEVEL?: string;
   WAYMARK_API_KEY?: string;
   WAYMARK_CORS_ORIGINS?: string;
+  /** Not a variable: `createWaymark` adds it for the routes. */
+  WAYMARK_FUNCTIONS?: Declarations;
 }

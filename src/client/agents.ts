@@ -1,5 +1,5 @@
 import { route, type Transport } from "./transport.ts";
-import type { AgentInput, AgentVersion, CallOptions, Page, StoredAgent } from "./types.ts";
+import type { AgentInput, AgentVersion, CallOptions, Fault, Page, StoredAgent } from "./types.ts";
 
 export class Agents {
   readonly #transport: Transport;
@@ -29,6 +29,11 @@ export class Agents {
   check(name: string, definition: AgentInput, options: CallOptions = {}): Promise<void> {
     const request = { ...options, body: definition, query: { check: true } };
     return this.#transport.json("PUT", route`/v1/agents/${name}`, request);
+  }
+
+  /** What the deployment lacks for this agent: secrets, leave to call a host, functions. */
+  async setup(name: string, options: CallOptions = {}): Promise<Fault[]> {
+    return (await this.#transport.json<Page<Fault>>("GET", route`/v1/agents/${name}/setup`, options)).data;
   }
 
   delete(name: string, options: CallOptions = {}): Promise<void> {

@@ -1,6 +1,8 @@
 import { Agents } from "./agents.ts";
+import { Comparisons } from "./comparisons.ts";
 import { Runs, type SettleOptions } from "./runs.ts";
 import { type ClientOptions, type RequestOptions, Transport } from "./transport.ts";
+import { Triggers } from "./triggers.ts";
 import type { NewRun, Run, StartOptions } from "./types.ts";
 
 export { isBigNumber, parseJson } from "../agent/values/json.ts";
@@ -15,12 +17,16 @@ export type * from "./types.ts";
 export class Waymark {
   readonly runs: Runs;
   readonly agents: Agents;
+  readonly triggers: Triggers;
+  readonly comparisons: Comparisons;
   readonly #transport: Transport;
 
   constructor(options: ClientOptions) {
     this.#transport = new Transport(options);
     this.runs = new Runs(this.#transport);
     this.agents = new Agents(this.#transport);
+    this.triggers = new Triggers(this.#transport);
+    this.comparisons = new Comparisons(this.#transport);
   }
 
   /** `runs.create`, then `runs.wait`. */

@@ -9,6 +9,7 @@ import type {
   Json,
   NewRun,
   Page,
+  Report,
   Routing,
   Run,
   RunEvent,
@@ -97,6 +98,15 @@ export class Runs {
   /** A call's whole output, where its event holds an excerpt. */
   output(id: string, callId: string, options: CallOptions = {}): Promise<Json> {
     return this.#transport.json("GET", route`/v1/runs/${id}/outputs/${callId}`, options);
+  }
+
+  report(id: string, options: CallOptions = {}): Promise<Report> {
+    return this.#transport.json("GET", route`/v1/runs/${id}/report`, options);
+  }
+
+  async reportMarkdown(id: string, options: CallOptions = {}): Promise<string> {
+    const request = { ...options, query: { format: "markdown" } };
+    return (await this.#transport.read("GET", route`/v1/runs/${id}/report`, request)).text;
   }
 
   decide(id: string, decision: Decision, options: WaitOptions = {}): Promise<Run> {

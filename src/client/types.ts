@@ -3,14 +3,18 @@ import type { Agent, Budget } from "../agent/config/agent.ts";
 import type { RunRequestBody } from "../agent/config/run-request.ts";
 import type { RunStatus } from "../agent/log/state.ts";
 import type { JsonObject } from "../agent/values/json.ts";
+import type { TriggerDefinition, TriggerInput } from "../triggers/definition.ts";
 
+export type { ComparisonRequest as NewComparison, ComparisonView as Comparison } from "../agent/comparison/schema.ts";
 export type { AgentInput, Budget, Mode, Strategy } from "../agent/config/agent.ts";
 export type { EventData, Routing, RunEvent, RunRequest, ShownWrite, Usage } from "../agent/log/events.ts";
 export type { Decision } from "../agent/loop/decisions.ts";
 export type { Plan, StepStatus } from "../agent/plan/schema.ts";
+export type { Report } from "../agent/report/schema.ts";
+export type { Fault } from "../agent/values/faults.ts";
 export type { BigNumber, Json, JsonObject } from "../agent/values/json.ts";
 export type { PlanView, RunSummary, RunView as Run } from "../agent/views/run.ts";
-export type { RunStatus };
+export type { RunStatus, TriggerInput };
 
 export type NewRun = RunRequestBody;
 
@@ -46,6 +50,8 @@ export interface AgentVersion {
 }
 
 export type StoredAgent = Agent & AgentVersion & { name: string };
+
+export type StoredTrigger = TriggerDefinition & { name: string; hook?: string; next_run_at?: string };
 
 export interface CallOptions {
   signal?: AbortSignal;

@@ -3,6 +3,7 @@ import { type Agent, agentSchema } from "../agent/config/agent.ts";
 import { checkAgent } from "../agent/config/check-agent.ts";
 import { checkConnections } from "../agent/config/check-connections.ts";
 import { timestamp } from "../agent/log/events.ts";
+import { check } from "../agent/values/faults.ts";
 import {
   deleteAgent,
   listAgents,
@@ -16,8 +17,11 @@ import { database } from "../db/database.ts";
 import { requireAgent } from "../durable/start-run.ts";
 import type { Env } from "../env.ts";
 import { accepted, invalid } from "../problems.ts";
+import { withFunctions } from "../tools/functions.ts";
 import { pinMcpTools } from "../tools/mcp/pin.ts";
+import { setupFaults } from "../tools/setup.ts";
 import { requireAgentAccess } from "./http/auth.ts";
+import { readJson } from "./http/body.ts";
 import { type Endpoint, endpoint } from "./http/endpoint.ts";
 import { json, noContent } from "./http/responses.ts";
 import { nameParams, pageOf } from "./http/schemas.ts";
@@ -53,15 +57,17 @@ export const agentEndpoints: Endpoint[] = [
       scopes: ["admin"],
       params: nameParams,
       query: z.strictObject({ check: z.stringbool().optional().describe("Only validate; store nothing.") }),
-      body: savedSchema,
+      readsBody: savedSchema,
       responses: {
         200: { description: "Saved, or unchanged", schema: storedSchema },
         201: { description: "Created", schema: storedSchema },
         204: { description: "Valid, with ?check=true" },
       },
     },
-    async ({ env, caller, params: { name }, query, body }) => {
+    async ({ env, caller, request, params: { name }, query }) => {
       requireAgentAccess(caller, name);
+      const written = accepted(withFunctions(await readJson(request), env.WAYMARK_FUNCTIONS));
+      const body = accepted(check(savedSchema, written));
       const { name: named = name, version: _version, created_at: _at, created_by: _by, ...definition } = body;
       if (named !== name)
         throw invalid([{ field: "name", message: `is "${named}", but the URL says "${name}"`, fix: "Remove it." }]);
@@ -114,6 +120,25 @@ export const agentEndpoints: Endpoint[] = [
         created_by: row.createdBy,
       }));
       return json({ data, next_cursor: null });
+    },
+  ),
+  endpoint(
+    {
+      method: "get",
+      path: "/v1/agents/{name}/setup",
+      summary: "List what this deployment lacks for an agent: secrets, leave to call a host, functions.",
+      scopes: ["admin"],
+      params: nameParams,
+      responses: {
+        200: {
+          description: "The faults, if any",
+          schema: pageOf(z.object({ field: z.string(), message: z.string(), fix: z.string().optional() })),
+        },
+      },
+    },
+    async ({ env, caller, params: { name } }) => {
+      const { config } = await requireAgent(env, caller, name);
+      return json({ data: setupFaults(config, env, env.WAYMARK_FUNCTIONS), next_cursor: null });
     },
   ),
   endpoint(

@@ -91,21 +91,24 @@ export const triggerEndpoints: Endpoint[] = [
       summary: "Save a trigger, which starts an agent's runs from a sender's alerts or on a schedule.",
       scopes: ["admin"],
       params: nameParams,
+      query: z.strictObject({ check: z.stringbool().optional().describe("Only validate; store nothing.") }),
       readsBody: triggerSchema,
       responses: {
         200: { description: "Saved", schema: shownSchema },
         201: { description: "Created", schema: shownSchema },
+        204: { description: "Valid, with ?check=true" },
       },
     },
-    async ({ request, env, caller, params: { name } }) => {
+    async ({ request, env, caller, params: { name }, query }) => {
       const given = accepted(readTrigger(asWritten(await readJson(request)), Date.now()));
       const stored = await findTrigger(env, name);
       const reached = [given, stored].flatMap((each) =>
         each ? [each.agent, ...(("source" in each && each.approves_for) || [])] : [],
       );
       for (const agent of reached) requireAgentAccess(caller, agent);
-      await requireAgent(env, caller, given.agent);
       const trigger = withSecrets(env, given, stored);
+      await requireAgent(env, caller, given.agent);
+      if (query.check) return noContent();
       // D1 goes first here and last in a delete, so that no trigger can fire without being listed.
       await saveTrigger(database(env), {
         name,

@@ -85,6 +85,7 @@ export const triggerSchema = z.union([hookSchema, cronSchema]).meta({ id: "Trigg
 export type HookTrigger = z.infer<typeof hookSchema>;
 export type CronTrigger = z.infer<typeof cronSchema>;
 export type TriggerDefinition = HookTrigger | CronTrigger;
+export type TriggerInput = z.input<typeof triggerSchema>;
 export type Source = HookTrigger["source"];
 
 const ONLY_FOR = {

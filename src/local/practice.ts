@@ -1,11 +1,11 @@
 // Keeps the practice company and the example agents in step with a state folder, across restarts.
 import { realpathSync } from "node:fs";
 import { join } from "node:path";
-import { exampleAgents } from "../examples/agents.ts";
-import { type Company, startCompany } from "../examples/company/server.ts";
-import { digest } from "../src/agent/values/text.ts";
-import { readIfPresent, replaceFile } from "../src/local/files.ts";
-import { codeOf, messageOf, SetupError } from "../src/local/setup-error.ts";
+import { exampleAgents } from "../../examples/agents.ts";
+import { type Company, startCompany } from "../../examples/company/server.ts";
+import { digest } from "../agent/values/text.ts";
+import { readIfPresent, replaceFile } from "./files.ts";
+import { codeOf, messageOf, SetupError } from "./setup-error.ts";
 
 /** A waiting run holds the company's URL, so the company returns to its last port whenever that is free. */
 export async function startKeptCompany(stateDir: string): Promise<Company> {

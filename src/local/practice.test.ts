@@ -2,7 +2,7 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { listenOnLoopback } from "../test/support/loopback.ts";
+import { listenOnLoopback } from "../../test/support/loopback.ts";
 import { loadExamples, startKeptCompany } from "./practice.ts";
 
 function temporaryFolder() {

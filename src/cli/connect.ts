@@ -1,0 +1,39 @@
+import { join } from "node:path";
+import { Waymark } from "../client/index.ts";
+import { readIfPresent } from "../local/files.ts";
+import { messageOf, SetupError } from "../local/setup-error.ts";
+import { readVariables } from "../local/variables.ts";
+
+export interface Common {
+  url?: string;
+  state: string;
+  json?: boolean;
+}
+
+export function addressOf({ url }: Common): string {
+  const given = (url ?? readVariables(".dev.vars", process.env).WAYMARK_URL ?? "127.0.0.1:8787").trim();
+  if (given.includes("://")) return given;
+  return `${isLoopback(`http://${given}`) ? "http" : "https"}://${given}`;
+}
+
+function isLoopback(url: string): boolean {
+  return ["127.0.0.1", "localhost", "[::1]"].includes(URL.parse(url)?.hostname ?? "");
+}
+
+/** The keys that local servers keep in files are sent to this machine only. */
+export function connect(options: Common): Waymark {
+  const url = addressOf(options);
+  if (!URL.canParse(url)) throw new SetupError(`"${url}" is not an address. Check --url or WAYMARK_URL.`);
+  const key = isLoopback(url)
+    ? (readVariables(".dev.vars", process.env).WAYMARK_API_KEY ?? readIfPresent(join(options.state, "api-key")))
+    : process.env.WAYMARK_API_KEY;
+  if (!key?.trim()) {
+    const local = isLoopback(url) ? ", or name the folder of `waymark serve` with --state" : "";
+    throw new SetupError(`There is no key for ${url}. Set WAYMARK_API_KEY${local}.`);
+  }
+  try {
+    return new Waymark({ url, key });
+  } catch (error) {
+    throw new SetupError(messageOf(error));
+  }
+}

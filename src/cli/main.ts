@@ -1,0 +1,149 @@
+import { resolve } from "node:path";
+import { Command, CommanderError, InvalidArgumentError, Option } from "commander";
+import { codeOf } from "../local/setup-error.ts";
+import { apply } from "./apply.ts";
+import { compare } from "./compare.ts";
+import { doctor } from "./doctor.ts";
+import { EXIT, explain } from "./exit.ts";
+import { init, packageFile } from "./init.ts";
+import { print } from "./output.ts";
+import { approve, cancel, list, report, run, watch } from "./runs.ts";
+
+function wholeNumber(least: number, most: number): (text: string) => number {
+  return (text) => {
+    if (/^\d+$/.test(text.trim()) && Number(text) >= least && Number(text) <= most) return Number(text);
+    throw new InvalidArgumentError(`It must be a number from ${least} to ${most}.`);
+  };
+}
+
+function named(text: string): string {
+  if (text.trim() === "") throw new InvalidArgumentError("It must not be blank.");
+  return text.trim();
+}
+
+function segment(text: string): string {
+  if (/^\.*$/.test(text.trim())) throw new InvalidArgumentError("It is not a name or an id.");
+  return text.trim();
+}
+
+/** Turns a command's result into the exit code. */
+function exits<Args extends unknown[]>(action: (...args: Args) => number | Promise<number>) {
+  return async (...args: Args): Promise<void> => {
+    process.exitCode = await action(...args);
+  };
+}
+
+const program = new Command("waymark")
+  .description("Runs tool-using agents under enforced plans.")
+  .version(JSON.parse(packageFile("package.json")).version)
+  .exitOverride()
+  .addHelpText(
+    "after",
+    "\nThe key is WAYMARK_API_KEY, or the local server's own.\n" +
+      "Exit codes: 0 done, 1 the run or check failed, 2 bad input, 3 the run waits, 4 no access to the API.",
+  );
+
+function apiCommand(name: string, description: string): Command {
+  return program
+    .command(name)
+    .description(description)
+    .option("--url <url>", "where Waymark is (default: WAYMARK_URL, or http://127.0.0.1:8787)", named)
+    .option("--state <dir>", "where a local server keeps its key", named, ".waymark")
+    .option("--json", "print JSON, and never prompt");
+}
+
+function runCommand(name: string, description: string): Command {
+  return apiCommand(name, description).argument("<run>", "the run's id", segment);
+}
+
+const WAIT = "with no prompt, wait for others to decide requests";
+const DECISIONS = ["reject", "edit", "answer", "result", "outcome"];
+const decision = (flags: string, description: string): Option => {
+  const option = new Option(flags, description);
+  return option.conflicts(DECISIONS.filter((name) => name !== option.name()));
+};
+
+program
+  .command("serve")
+  .description("serve Waymark on this machine, with the practice company and the example agents")
+  .option("--port <n>", "0 picks a free port", wholeNumber(0, 65_535), 8787)
+  .option("--state <dir>", "where runs and the key are kept", named, ".waymark")
+  .action(async ({ port, state }: { port: number; state: string }) => {
+    // Miniflare takes long to load, and no other command needs it.
+    const [{ startLocally }, { serve }] = await Promise.all([import("../local/start.ts"), import("../local/serve.ts")]);
+    await startLocally({ port, stateDir: resolve(state), varsFile: resolve(".dev.vars") }, serve);
+  });
+
+program
+  .command("init")
+  .description("write a Worker project with TypeScript tools, ready to deploy")
+  .argument("[folder]", "where to write it", named, ".")
+  .option("--from <source>", "the path or git URL that the project installs Waymark from", named)
+  .option("--json", "print JSON")
+  .action(exits(init));
+
+apiCommand("apply", "save agents and triggers from YAML or JSON")
+  .argument("<paths...>", "files, or folders of them")
+  .option("--check", "only validate")
+  .action(exits(apply));
+
+program
+  .command("schema")
+  .description("print the JSON Schema of those files, for editors")
+  .action(() => print(packageFile("dist/waymark.schema.json").trimEnd()));
+
+apiCommand("run", "start a run and follow it")
+  .argument("<agent>")
+  .argument("<task...>")
+  .option("--input <value>", "JSON or YAML, or @file")
+  .option("--mode <mode>", "never, auto or always")
+  .option("--strategy <strategy>", "adaptive, stepwise, rewoo or dag")
+  .option("--dry-run", "send no write")
+  .option("--idempotency-key <key>", "the same key gives the same run", (key) => encodeURI(named(key)))
+  .option("--wait", WAIT)
+  .option("--detach", "print the run's id and return")
+  .action(exits(run));
+
+apiCommand("runs", "list runs, newest first")
+  .option("--agent <name>", "only this agent's")
+  .option("--status <statuses>", "such as waiting, or failed,cancelled")
+  .option("--limit <n>", "at most this many", wholeNumber(1, 100_000), 20)
+  .action(exits(list));
+
+runCommand("watch", "follow a run to its end").action(exits(watch));
+
+runCommand("approve", "decide a run's open request, and follow the run")
+  .option("--request <id>", "which request; nothing is decided if it is no longer open")
+  .addOption(decision("--reject", "reject it"))
+  .addOption(decision("--edit <file>", "approve this plan, or these arguments, instead"))
+  .addOption(decision("--answer <text>", "answer a question"))
+  .addOption(decision("--result <value>", "a client tool's result: JSON or YAML, or @file"))
+  .addOption(decision("--outcome <what>", "settle an unknown outcome").choices(["done", "failed", "retry"]))
+  .option("--feedback <text>", "with --reject on a plan, the run plans again")
+  .option("--allow-unresolved", "also approve writes whose values are not known yet")
+  .option("--wait", WAIT)
+  .action(exits(approve));
+
+runCommand("cancel", "stop a run").option("--reason <text>", "for the log").action(exits(cancel));
+
+runCommand("report", "print a run's report in Markdown").action(exits(report));
+
+apiCommand("compare", "run cases under several modes or versions, as dry runs")
+  .argument("<file>", "the comparison, in YAML or JSON")
+  .option("--agent <name>", "instead of the file's")
+  .option("--repeats <n>", "instead of the file's", wholeNumber(1, 20))
+  .action(exits(compare));
+
+apiCommand("doctor", "check the key, the model's tool calling and the tools' set-up")
+  .argument("[agents...]", "all of them by default", (name, names: string[] = []) => [...names, segment(name)])
+  .action(exits(doctor));
+
+// A reader such as `head` may leave early.
+process.stdout.on("error", (error) => process.exit(codeOf(error) === "EPIPE" ? EXIT.ok : EXIT.failed));
+
+await program.parseAsync().catch((error: unknown) => {
+  if (error instanceof CommanderError) process.exitCode = error.exitCode === 0 ? EXIT.ok : EXIT.usage;
+  else process.exitCode = explain(error, process.argv.includes("--json"));
+  // A `serve` that failed halfway has the practice company listening.
+  if (program.args[0] === "serve") process.exit();
+});

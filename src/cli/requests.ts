@@ -1,0 +1,107 @@
+// A run's open requests, as they are shown and decided at the prompt.
+import { spawnSync } from "node:child_process";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { createInterface } from "node:readline/promises";
+import type { Decision, JsonObject, Run, RunRequest, ShownWrite } from "../client/index.ts";
+import { SetupError } from "../local/setup-error.ts";
+import { readSource, readValue } from "./documents.ts";
+import { note } from "./output.ts";
+
+type Choice = Omit<Decision, "request_id">;
+
+/** The arguments are never shortened: they are what an approval binds. */
+function writeText({ tool, args, waiting_for, conditional }: ShownWrite): string {
+  const unknown = waiting_for?.length ? ` (not known yet: ${waiting_for.join(", ")})` : "";
+  return `  ${tool} ${JSON.stringify(args)}${conditional ? " (only if its condition holds)" : ""}${unknown}`;
+}
+
+export function requestText(request: RunRequest): string {
+  switch (request.kind) {
+    case "plan":
+      if (request.writes.length === 0) return "The plan needs approval. It lists no writes.";
+      return ["The plan needs approval for these writes:", ...request.writes.map(writeText)].join("\n");
+    case "write": {
+      const repeat = request.repeat_of ? " It repeats one that was already sent." : "";
+      return [`A write needs approval.${repeat}`, ...request.writes.map(writeText)].join("\n");
+    }
+    case "question":
+      return [request.question, ...(request.options ?? []).map((each, at) => `  ${at + 1}. ${each}`)].join("\n");
+    case "client_tool":
+      return `The run needs the result of ${request.tool} ${JSON.stringify(request.args)}`;
+    case "unknown_outcome":
+      return `This write may or may not have happened: ${request.tool} ${JSON.stringify(request.args)}\n  ${request.error.message}`;
+  }
+}
+
+/** Gives `undefined` when the person leaves it open. Rejects when `signal` aborts. */
+export async function ask(run: Run, request: RunRequest, signal: AbortSignal): Promise<Choice | undefined> {
+  const line = (prompt: string): Promise<string | undefined> => readLine(prompt, signal);
+  const pick = async (...words: string[]): Promise<string | undefined> => {
+    for (;;) {
+      const menu = words.map((word) => `[${word[0]}]${word.slice(1)}`).join(", ");
+      const typed = (await line(`${menu} or [l]eave it open? `))?.toLowerCase();
+      if (typed === undefined || typed === "l" || typed === "leave") return undefined;
+      const word = words.find((each) => each === typed || each[0] === typed);
+      if (word) return word;
+    }
+  };
+
+  if (request.kind === "question" || request.kind === "client_tool") {
+    const typed = await line(`${request.kind === "question" ? "Answer" : "Result, as JSON"} (blank leaves it open): `);
+    if (!typed) return undefined;
+    if (request.kind === "client_tool") return { action: "answer", value: readValue("The result", typed) };
+    const numbered = /^\d+$/.test(typed) && !request.options?.includes(typed) ? request.options?.[+typed - 1] : null;
+    return { action: "answer", value: numbered ?? typed };
+  }
+  if (request.kind === "unknown_outcome") {
+    const word = await pick("done", "failed", "retry");
+    return word === undefined
+      ? undefined
+      : { action: word === "retry" ? word : word === "done" ? "assume_done" : "assume_failed" };
+  }
+  const word = await pick("approve", "edit", "reject");
+  if (word === "edit") return editOf(request, inEditor(request.kind === "plan" ? run.plan : request.args));
+  if (word !== "reject") return word ? { action: "approve" } : undefined;
+  const feedback = await line(
+    `What should change? (blank ${request.kind === "plan" ? "cancels the run" : "to not say"}): `,
+  );
+  return feedback === undefined ? undefined : { action: "reject", feedback };
+}
+
+export function editOf(request: RunRequest, edited: unknown): Choice {
+  return { action: "edit", [request.kind === "plan" ? "plan" : "args"]: edited as JsonObject };
+}
+
+/** Gives `undefined` at Ctrl-D. */
+async function readLine(prompt: string, signal: AbortSignal): Promise<string | undefined> {
+  const terminal = createInterface({ input: process.stdin, output: process.stderr });
+  try {
+    // Keys pressed before the request was shown must not decide it.
+    await new Promise((resolve) => setTimeout(resolve, 100));
+    if (terminal.line) terminal.write(null, { ctrl: true, name: "u" });
+    terminal.on("SIGINT", () => process.kill(process.pid, "SIGINT"));
+    return (await terminal.question(prompt, { signal })).trim();
+  } catch {
+    signal.throwIfAborted();
+    note("");
+    return undefined;
+  } finally {
+    terminal.close();
+  }
+}
+
+/** An edit approves, so a file that is left as it was decides nothing. A file that cannot be read is kept. */
+function inEditor(value: unknown): unknown {
+  const folder = mkdtempSync(join(tmpdir(), "waymark-"));
+  const file = join(folder, "edit.json");
+  writeFileSync(file, `${JSON.stringify(value, null, 2)}\n`);
+  const editor = process.env.VISUAL || process.env.EDITOR || (process.platform === "win32" ? "notepad" : "vi");
+  const { status } = spawnSync(`${editor} "${file}"`, { shell: true, stdio: [0, 2, 2] });
+  const edited = status === 0 ? readSource(file).value : value;
+  rmSync(folder, { recursive: true });
+  if (status !== 0) throw new SetupError(`${editor} failed. Set EDITOR to another editor.`);
+  if (JSON.stringify(edited) === JSON.stringify(value)) throw new SetupError("Nothing was changed.");
+  return edited;
+}

@@ -1,0 +1,109 @@
+// The commands about runs.
+import { shorten } from "../agent/values/text.ts";
+import type { Decision, Mode, Run, RunFilter, RunRequest, RunSummary, Strategy } from "../client/index.ts";
+import { SetupError } from "../local/setup-error.ts";
+import { type Common, connect } from "./connect.ts";
+import { readSource, readValue } from "./documents.ts";
+import { EXIT } from "./exit.ts";
+import { type FollowOptions, follow } from "./follow.ts";
+import { note, print, printJson, printTable } from "./output.ts";
+import { editOf, requestText } from "./requests.ts";
+
+interface RunFlags extends Common, FollowOptions {
+  input?: string;
+  mode?: Mode;
+  strategy?: Strategy;
+  dryRun?: boolean;
+  idempotencyKey?: string;
+  detach?: boolean;
+}
+
+export async function run(agent: string, words: string[], flags: RunFlags): Promise<number> {
+  const { mode, strategy, dryRun, idempotencyKey } = flags;
+  const input = flags.input === undefined ? undefined : readValue("--input", flags.input);
+  const waymark = connect(flags);
+  const body = { agent, task: words.join(" "), input, mode, strategy, dry_run: dryRun };
+  const started = await waymark.runs.create(body, { idempotencyKey });
+  if (!flags.detach) return follow(waymark, started, flags);
+  if (flags.json) printJson(started);
+  else print(started.id);
+  return EXIT.ok;
+}
+
+export async function watch(id: string, flags: Common): Promise<number> {
+  const waymark = connect(flags);
+  if (!flags.json) return follow(waymark, await waymark.runs.get(id), { wait: true });
+  let succeeded = false;
+  for await (const event of waymark.runs.events(id, { retries: 12 })) {
+    print(JSON.stringify(event));
+    succeeded = event.type === "run.finished" && event.data.status === "succeeded";
+  }
+  return succeeded ? EXIT.ok : EXIT.failed;
+}
+
+export async function list(flags: Common & Pick<RunFilter, "agent" | "status"> & { limit: number }): Promise<number> {
+  const { agent, status, limit } = flags;
+  const found: RunSummary[] = [];
+  for await (const each of connect(flags).runs.all({ agent, status, limit: Math.min(limit, 200) })) {
+    if (found.push(each) === limit) break;
+  }
+  const rows = found.map((each) => [each.id, each.status, each.agent, each.created_at, shorten(each.task, 60)]);
+  if (flags.json) printJson(found);
+  else if (rows.length === 0) note("There are no such runs.");
+  else printTable(process.stdout.isTTY ? [["RUN", "STATUS", "AGENT", "STARTED", "TASK"], ...rows] : rows);
+  return EXIT.ok;
+}
+
+interface DecisionFlags extends Common, FollowOptions {
+  request?: string;
+  reject?: boolean;
+  feedback?: string;
+  edit?: string;
+  answer?: string;
+  result?: string;
+  outcome?: "done" | "failed" | "retry";
+  allowUnresolved?: boolean;
+}
+
+export async function approve(id: string, flags: DecisionFlags): Promise<number> {
+  const waymark = connect(flags);
+  const request = chosenRequest(await waymark.runs.get(id), flags.request);
+  const choice = choiceOf(request, flags);
+  const more = { feedback: flags.feedback, allow_unresolved: flags.allowUnresolved };
+  const decided = await waymark.runs.decide(id, { request_id: request.id, ...choice, ...more });
+  if (!flags.json) note(`${requestText(request)}\nDecided: ${choice.action}\n`);
+  return follow(waymark, decided, flags);
+}
+
+function chosenRequest({ id, status, requests }: Run, requestId?: string): RunRequest {
+  const [only, another] = requests.filter((each) => requestId === undefined || each.id === requestId);
+  if (only && !another) return only;
+  if (requests.length === 0) throw new SetupError(`${id} has no open request. Its status is ${status}.`);
+  const open = requests.map((each) => `${each.id}: ${requestText(each)}`);
+  throw new SetupError(["Choose one of the open requests with --request.", ...open].join("\n"));
+}
+
+function choiceOf(request: RunRequest, flags: DecisionFlags): Omit<Decision, "request_id"> {
+  if (flags.reject) return { action: "reject" };
+  if (flags.edit !== undefined) return editOf(request, readSource(flags.edit).value);
+  if (flags.answer !== undefined) return { action: "answer", value: flags.answer };
+  if (flags.result !== undefined) return { action: "answer", value: readValue("--result", flags.result) };
+  if (flags.outcome) return { action: flags.outcome === "retry" ? "retry" : `assume_${flags.outcome}` };
+  if (request.kind === "plan" || request.kind === "write") return { action: "approve" };
+  const flag = { question: "--answer", client_tool: "--result", unknown_outcome: "--outcome" }[request.kind];
+  throw new SetupError(`${requestText(request)}\nThis request takes ${flag}.`);
+}
+
+export async function cancel(id: string, flags: Common & { reason?: string }): Promise<number> {
+  const stopped = await connect(flags).runs.cancel(id, { reason: flags.reason, wait: 30 });
+  if (flags.json) printJson(stopped);
+  else print(stopped.status);
+  return EXIT.ok;
+}
+
+export async function report(id: string, flags: Common): Promise<number> {
+  const { runs } = connect(flags);
+  if (flags.json) printJson(await runs.report(id));
+  else print((await runs.reportMarkdown(id)).trimEnd());
+  return EXIT.ok;
+}

@@ -1,0 +1,38 @@
+import type { Agent } from "../agent/config/agent.ts";
+import { type Fault, joinField, within } from "../agent/values/faults.ts";
+import { isObject, type Json } from "../agent/values/json.ts";
+import { type Declarations, functionFaults } from "./functions.ts";
+import { allowsPrivateHosts, refusalFor } from "./guard.ts";
+import { fillSecrets, MissingSecretError, readSecrets } from "./secrets.ts";
+
+/** What this deployment lacks for an agent to work: secrets, leave to call a host, functions. It calls nothing. */
+export function setupFaults(agent: Agent, env: object, declarations?: Declarations): Fault[] {
+  const secrets = readSecrets(env);
+
+  const inspect = (field: string, value: Json | undefined): Fault[] => {
+    if (Array.isArray(value)) return value.flatMap((each, index) => inspect(joinField(field, index), each));
+    if (isObject(value)) return Object.entries(value).flatMap(([key, each]) => inspect(joinField(field, key), each));
+    if (typeof value !== "string") return [];
+    try {
+      const url = URL.parse(fillSecrets(value.replaceAll("$${", ""), secrets));
+      const isCalled = /(^|\.)(http\.url|auth\.token_url|mcp\[\d+\]\.url)$/.test(field);
+      const refusal = isCalled && url && refusalFor(url, allowsPrivateHosts(env));
+      if (!refusal) return [];
+      // The refusal names the host, which may itself be a secret.
+      return [{ field, message: "cannot be called", fix: value.includes("secrets.") ? undefined : refusal }];
+    } catch (error) {
+      if (!(error instanceof MissingSecretError)) throw error;
+      return [{ field, message: "needs a secret", fix: error.message }];
+    }
+  };
+
+  return [
+    ...agent.tools.flatMap((tool, index) =>
+      within(`tools[${index}]`, [
+        ...inspect("http", tool.http as Json),
+        ...(tool.function === undefined ? [] : functionFaults(tool.function, tool.effect, declarations)),
+      ]),
+    ),
+    ...(["mcp", "model", "notify"] as const).flatMap((field) => inspect(field, agent[field] as Json)),
+  ];
+}

@@ -1,0 +1,136 @@
+import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
+import { afterAll, describe, expect, test } from "vitest";
+import { calls, ROOT_KEY } from "../support/api.ts";
+import { waymark } from "../support/cli.ts";
+import { useWaymark } from "../support/waymark.ts";
+
+const { api, model, tools, url } = await useWaymark();
+const folder = mkdtempSync(join(tmpdir(), "waymark-cli-"));
+afterAll(() => rmSync(folder, { recursive: true }));
+
+const cli = (...args) => waymark(args, folder, { WAYMARK_URL: url, WAYMARK_API_KEY: ROOT_KEY });
+function write(path, text, encoding) {
+  mkdirSync(dirname(join(folder, path)), { recursive: true });
+  writeFileSync(join(folder, path), text, encoding);
+  return path;
+}
+const steps = [
+  { id: "look", tool: "look" },
+  { id: "act", tool: "act", args: { id: "${input.id}" }, needs: ["look"] },
+];
+const acting = () =>
+  api.agent({
+    tools: [tools.read("look"), tools.write("act")],
+    runbooks: { r: { steps, answer: "Did ${input.id}." } },
+    planning: { checkpoint: "on_surprise", rules: [{ runbook: "r" }] },
+  });
+
+describe("apply", () => {
+  test("saves a folder of agents and triggers, however the files were saved, and only once", async () => {
+    write("good/a-cron.yml", "\ufeffagent: greeter\r\ncron: 0 8 1 1 *\r\ntask: Greet\r\n---\r\n", "utf16le");
+    write("good/greeter.json", '{\n\t"tools": [{"name": "t", "bind": {"id": 12345678901234567891}}]\n}');
+    expect((await cli("apply", "good", "--check")).out).toBe("agent greeter: valid\ntrigger a-cron: valid\n");
+    expect((await api.call("GET", "/v1/agents/greeter")).status).toBe(404);
+    expect((await cli("apply", "good")).out).toMatch(/^agent greeter: saved as version 1\ntrigger a-cron: saved, next/);
+    expect((await api.call("GET", "/v1/agents/greeter")).text).toContain("12345678901234567891");
+    expect(JSON.parse((await cli("apply", "good", "--json")).out)[0].outcome).toBe("unchanged at version 1");
+  });
+
+  test("names the line of each fault, and saves nothing", async () => {
+    const text =
+      "name: fine\n---\nname: odd\ntools:\n  - name: t\n    efect: read\n---\nname: t\nagent: fine\ncron: soon\ntask: x";
+    const { code, err } = await cli("apply", write("bad.yaml", text));
+    expect(code).toBe(2);
+    expect(err).toMatch(/^bad.yaml:6:5: tools\[0\].efect .*"effect".*\nbad.yaml:10:1: cron .*\nNothing was saved/);
+    expect((await api.call("GET", "/v1/agents/fine")).status).toBe(404);
+  });
+
+  test.for([
+    ["twice.yaml", "description: a\ndescription: b", /^twice.yaml:2:1: .*unique/],
+    ["empty.yaml", "# nothing\n", /is empty/],
+    ["function.yaml", "tools:\n  - function: mine", /^function.yaml:2:5: .*not a function of this Worker/],
+  ])("refuses %s", async ([file, text, reason]) => {
+    expect(await cli("apply", write(file, text))).toMatchObject({ code: 2, err: expect.stringMatching(reason) });
+  });
+});
+
+describe("runs, with output piped", () => {
+  test("a run stops at its write, is listed, and ends once approved", async () => {
+    const agent = await acting();
+    const waiting = await cli("run", agent, "Do", "it", "--input", '{"id": 12345678901234567891}');
+    expect(waiting).toMatchObject({ code: 3, out: "" });
+    expect(waiting.err).toMatch(/done +look\n.*act \{"id":12345678901234567891\}/s);
+    expect(waiting.err).not.toContain("\x1b");
+    expect(tools.calls.map(({ tool }) => tool)).toEqual(["look"]);
+    const [, id, request] = /waymark approve (\S+) --request (\S+)/.exec(waiting.err);
+    const watching = cli("watch", id);
+    expect((await cli("approve", id, "--request", "another")).code).toBe(2);
+    const answer = { code: 0, out: "Did 12345678901234567891.\n" };
+    expect(await cli("approve", id, "--request", request)).toMatchObject(answer);
+    expect(await watching).toMatchObject(answer);
+    await expect.poll(async () => (await cli("runs", "--agent", agent)).out).toMatch(`${id}\tsucceeded\t${agent}\t`);
+    expect((await cli("report", id)).out).toMatch(/^# .*act/s);
+    const events = (await cli("watch", id, "--json")).out.trim().split("\n").map(JSON.parse);
+    expect(events).toEqual(await api.events({ id }));
+  });
+
+  test("a rejected run exits with 1 and writes nothing", async () => {
+    const { id } = await api.settled(await api.start(await acting(), { input: { id: 1 } }));
+    const { code, out } = await cli("approve", id, "--reject", "--json");
+    expect([code, JSON.parse(out).status]).toEqual([1, "cancelled"]);
+    expect(tools.calls.map(({ tool }) => tool)).toEqual(["look"]);
+  });
+
+  test("a question takes an answer, and the model's text cannot steer the terminal", async () => {
+    model.script(calls("ask_user", { question: "Which?", uncertainty: "risk" }), "B\x1b[2J");
+    const { id } = await api.run({ planning: { mode: "never" } });
+    expect(await cli("approve", id)).toMatchObject({ code: 2, err: expect.stringContaining("--answer") });
+    expect(await cli("approve", id, "--answer", "The second")).toMatchObject({ code: 0, out: "B\\u001b[2J\n" });
+    expect(model.requests[1].text).toContain("The second");
+  });
+});
+
+test("compare shows its progress, and fails when a case does", async () => {
+  const agent = await acting();
+  const file = (expected) =>
+    write(
+      "cases.yaml",
+      `agent: ${agent}\nvariants: [{name: one}]\nrepeats: 2\ncases:\n  - {task: Go, input: {id: 1}, expect: {${expected}}}`,
+    );
+  const passed = await cli("compare", file("calls: [act]"));
+  expect(passed).toMatchObject({ code: 0, out: expect.stringContaining("one\t2 of 2\t2.0") });
+  expect(passed.err).toContain("2 of 2 runs");
+  expect(await cli("compare", file("no_calls: [act]"))).toMatchObject({
+    code: 1,
+    out: expect.stringContaining("0 of 2"),
+  });
+});
+
+describe("doctor", () => {
+  test("passes a model that calls tools, calls none itself, and leaves no agent behind", async () => {
+    model.script(({ text }) => calls("confirm", { code: /[0-9a-f]{8}(?=\\?")/.exec(text.split("the code")[1])[0] }));
+    const { code, out } = await cli("doctor", await acting(), "--json");
+    expect([code, JSON.parse(out).map(({ status }) => status)]).toEqual([0, ["ok", "ok", "ok"]]);
+    expect(tools.calls).toEqual([]);
+    expect((await api.call("GET", "/v1/agents")).text).not.toContain("doctor-");
+  });
+
+  test("fails a model that only talks, and names a missing secret", async () => {
+    model.script("Confirmed.");
+    const look = tools.read("look");
+    const agent = await api.agent({ tools: [{ ...look, http: { ...look.http, headers: { a: "${secrets.GONE}" } } }] });
+    const { code, out } = await cli("doctor", agent);
+    expect(code).toBe(1);
+    expect(out).toMatch(/failed +default model: It called no tool.*\nfailed +tools of .*SECRET_GONE/);
+  });
+});
+
+test("the key comes from the local state, a wrong key exits with 4, and a wrong flag with 2", async () => {
+  write("state/api-key", `${ROOT_KEY}\n`);
+  expect((await waymark(["runs", "--state", "state", "--url", url.replace("http://", "")], folder)).code).toBe(0);
+  const refused = await waymark(["runs", "--url", url, "--json"], folder, { WAYMARK_API_KEY: "wrong" });
+  expect([refused.code, JSON.parse(refused.out).error.code]).toEqual([4, "unauthorized"]);
+  expect(await cli("runs", "--limit", "many")).toMatchObject({ code: 2, err: expect.stringContaining("--limit") });
+});
