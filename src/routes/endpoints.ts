@@ -8,6 +8,7 @@ import { openApiDocument } from "./http/openapi.ts";
 import { json, jsonText } from "./http/responses.ts";
 import { keyEndpoints } from "./keys.ts";
 import { learningEndpoints } from "./learning.ts";
+import { mcpEndpoint } from "./mcp/server.ts";
 import { metricsEndpoint } from "./metrics.ts";
 import { reportEndpoints } from "./reports.ts";
 import { runEndpoints } from "./runs.ts";
@@ -30,6 +31,7 @@ export const endpoints: Endpoint[] = [
   ...triggerEndpoints,
   ...toolEndpoints,
   ...keyEndpoints,
+  mcpEndpoint,
   endpoint(
     {
       method: "get",

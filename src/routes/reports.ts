@@ -3,7 +3,7 @@ import { replay } from "../agent/log/apply.ts";
 import { timestamp } from "../agent/log/events.ts";
 import { reportMarkdown } from "../agent/report/markdown.ts";
 import { reportOf } from "../agent/report/report.ts";
-import { feedbackSchema, type Reviews, reportSchema } from "../agent/report/schema.ts";
+import { feedbackSchema, type Report, type Reviews, reportSchema } from "../agent/report/schema.ts";
 import { suggest } from "../agent/values/faults.ts";
 import { database } from "../db/database.ts";
 import { findReviews, saveFeedback } from "../db/reviews.ts";
@@ -12,6 +12,7 @@ import { loadLog } from "../durable/start-run.ts";
 import type { Env } from "../env.ts";
 import { logError } from "../logging.ts";
 import { invalid, Problem } from "../problems.ts";
+import type { Caller } from "./http/auth.ts";
 import { type Endpoint, endpoint } from "./http/endpoint.ts";
 import { json, jsonText } from "./http/responses.ts";
 import { runParams } from "./http/schemas.ts";
@@ -45,6 +46,10 @@ async function reviewsIfAvailable(env: Env, id: string): Promise<Reviews | undef
   }
 }
 
+export async function loadReport(env: Env, caller: Caller, id: string): Promise<Report> {
+  return reportOf(await loadLog(env, caller, id), await reviewsIfAvailable(env, id));
+}
+
 export const reportEndpoints: Endpoint[] = [
   endpoint(
     {
@@ -63,7 +68,7 @@ export const reportEndpoints: Endpoint[] = [
       },
     },
     async ({ env, caller, request, params: { id }, query }) => {
-      const report = reportOf(await loadLog(env, caller, id), await reviewsIfAvailable(env, id));
+      const report = await loadReport(env, caller, id);
       const format = query.format ?? (/text\/markdown/i.test(request.headers.get("accept") ?? "") && "markdown");
       if (format !== "markdown") return json(report);
       return jsonText(reportMarkdown(report), 200, { "content-type": "text/markdown; charset=utf-8" });
