@@ -110,7 +110,8 @@ export class Auditor {
       if (!copied) this.#checkPolicy(call);
     },
     "tool.finished": ({ call_id }) => this.#inFlight.delete(call_id),
-    "run.stopping": () => {
+    "run.stopping": ({ error }) => {
+      assert.notEqual(error.code, "internal_error", error.message);
       this.#stopping = true;
     },
     "run.finished": ({ status, handoff }) => {

@@ -1,6 +1,7 @@
 // One run's object on a simulated platform. The driver, the follower and the choice of alarm are the product's own.
 import assert from "node:assert/strict";
 import { apply, replay } from "../../src/agent/log/apply.ts";
+import { statusOf } from "../../src/agent/log/state.ts";
 import { runView } from "../../src/agent/views/run.ts";
 import { Driver } from "../../src/durable/run/driver.ts";
 import { Follower } from "../../src/durable/run/follower.ts";
@@ -110,7 +111,10 @@ export class SimRun {
       storedChars: () => 0,
       model: (request, _signal, listener) => (survives() ? world.callModel(driver.state, request, listener) : never),
       tool: (request) => (survives() ? world.callTool(this, request) : never),
-      advanced: followUp,
+      advanced: () => {
+        if (isAlive() && isStalled(driver)) world.fail(new Error("a run is running with nothing under way"));
+        followUp();
+      },
       answerText: () => {},
       broke: (error) => {
         if (!(error instanceof Crash)) world.fail(error);
@@ -120,6 +124,14 @@ export class SimRun {
     driver.resume(...inputs);
     return driver;
   }
+}
+
+/** Its `seconds` budget would end such a run in the end, which would hide the fault. */
+function isStalled({ state, yielded, decidedAt }: Driver): boolean {
+  const calls = [...state.openCalls];
+  const inFlight = calls.some(({ status, tool }) => status === "running" && state.tools.get(tool).http);
+  const retrying = [...calls, ...state.conversations.values()].some(({ retryAt }) => retryAt > decidedAt);
+  return statusOf(state) === "running" && !yielded && state.turns.size === 0 && !inFlight && !retrying;
 }
 
 /** A state as comparable data: storage drops undefined fields, and calls and conversations point at each other. */

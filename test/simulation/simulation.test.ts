@@ -9,6 +9,7 @@ test("the promises hold through 600 seeded bad days, which reach every kind of t
     ...["run.forked", "plan.revised", "plan.abandoned", "tool.started early", "tool.finished interrupted"],
     ...["request.opened repeat", "request.resolved retry", "request.resolved edit", "request.resolved void"],
     ...["run.finished succeeded", "run.finished cancelled", "run.finished budget_exhausted", "step.finished blocked"],
+    "request.opened unknown_outcome",
   ];
   for (const name of reached) expect(tally.get(name), name).toBeGreaterThan(10);
 });

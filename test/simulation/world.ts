@@ -94,8 +94,8 @@ export class World {
   }
 
   count({ type, data }): void {
-    const detail =
-      data.action ?? data.error?.code ?? data.status ?? (data.repeat_of ? "repeat" : data.early ? "early" : data.kind);
+    const kind = data.repeat_of ? "repeat" : data.early ? "early" : data.kind;
+    const detail = data.action ?? kind ?? data.error?.code ?? data.status;
     for (const name of [type, `${type} ${detail}`]) this.#tally.set(name, (this.#tally.get(name) ?? 0) + 1);
   }
 

@@ -86,7 +86,8 @@ export function tell(state: RunState, data: EventData["model.told"]): void {
 export function addNote(state: RunState, { text, quiet }: EventData["message.received"]): void {
   const content = `${quiet ? "News since the run began" : "Message from the user"}: ${text}`;
   state.notes.push({ seq: state.seq, text: content, interrupts: !quiet });
-  if (quiet) state.lastReadSeq = state.seq;
+  // News calls for a look before the next write, but does not outdate that look: a storm would hold the write for ever.
+  if (quiet && state.conversations.get(undefined)?.trigger !== "before_write") state.lastReadSeq = state.seq;
   for (const conversation of state.conversations.values()) {
     (conversation.busy ? conversation.inbox : conversation.entries).push(entryOf({ role: "user", content }));
   }

@@ -213,8 +213,10 @@ export type RunStatus = "running" | "waiting" | EventData["run.finished"]["statu
 export function statusOf(state: RunState): RunStatus {
   if (state.ending) return state.ending.status;
   if (state.requests.size === 0 || state.turns.size > 0) return "running";
+  // Under `approval: plan` a retry, too, waits for the plan's approval.
+  const held = state.agent.approval === "plan" && state.requests.values().some(({ kind }) => kind === "plan");
   for (const call of state.openCalls) {
-    if (!call.request && (call.status === "running" || call.retryAt !== undefined)) return "running";
+    if (!call.request && (call.status === "running" || (call.retryAt !== undefined && !held))) return "running";
   }
   for (const conversation of state.conversations.values()) {
     if (conversation.retryAt !== undefined) return "running";

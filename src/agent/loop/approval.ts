@@ -21,8 +21,13 @@ export function needsApproval(state: RunState, tool: ToolConfig, args: JsonObjec
   // Only a person can rule out that a live ancestor is about to make the same write.
   if (tool.effect === "write" && state.run.live_ancestors?.length) return true;
   if (tool.approval === undefined) return tool.effect === "write" && state.agent.approval !== "never";
-  if (typeof tool.approval === "string") return tool.approval === "always";
-  return judge(tool.approval, scopeOf({ args, ...args })) !== false;
+  return isGuarded(tool, args);
+}
+
+/** Whether the tool's own `approval` asks. `args` comes last, so that an argument of that name cannot stand in for them. */
+export function isGuarded({ approval }: ToolConfig, args: JsonObject): boolean {
+  if (typeof approval !== "object") return approval === "always";
+  return judge(approval, scopeOf({ ...args, args })) !== false;
 }
 
 /** For each of a step's calls, the request that approved it; `undefined` when one that needs approval has none. */

@@ -5,7 +5,7 @@ import { event } from "../log/events.ts";
 import { activePlan, type Call, must, type RunState } from "../log/state.ts";
 import { strategyOf } from "../prompts/prompt.ts";
 import { describeFault, suggest } from "../values/faults.ts";
-import { awaitsPlanApproval, earlierEqualWrite, needsApproval } from "./approval.ts";
+import { awaitsPlanApproval, earlierEqualWrite, isGuarded, needsApproval } from "./approval.ts";
 import { exhausted, hasCallsLeft } from "./budget.ts";
 import { isPlanOnHold, isStale } from "./checkpoints.ts";
 import { aboutCall } from "./handoff.ts";
@@ -18,10 +18,16 @@ export function advanceCalls(state: RunState, now: number): Move | undefined {
   return firstMove(state.openCalls, (call) => {
     if (call.request) return undefined;
     if (call.status === "unknown") return askAboutOutcome(state, call, now);
+    if (isWithdrawn(state, call)) return move(dropCall(call, "The step that asked for it was dropped."));
     if (call.status !== "queued") return undefined;
     if (!isWanted(state, call)) return move(dropCall(call, "The step that asked for it was dropped."));
     return full || (call.retryAt ?? 0) > now ? undefined : advanceCall(state, call, now);
   });
+}
+
+/** For a call with no open request. Once a client tool's request is void, no result can come. */
+function isWithdrawn({ tools }: RunState, { status, tool }: Call): boolean {
+  return status === "running" && isClientTool(must(tools.get(tool), "tool"));
 }
 
 function advanceCall(state: RunState, call: Call, now: number): Move | undefined {
@@ -42,7 +48,10 @@ function advanceCall(state: RunState, call: Call, now: number): Move | undefined
       return refuse(call, "outdated", "Not sent: a message came meanwhile. Call it again if it is still right.");
     }
   }
-  if (call.write && state.run.dry_run) return move(callFinished(call, "dry_run", { output: { dry_run: true } }));
+  // A dry run opens no approval, so it cannot send a read that needs one either.
+  if (state.run.dry_run && (call.write || isGuarded(tool, call.args))) {
+    return move(callFinished(call, "dry_run", { output: { dry_run: true } }));
+  }
   if (!hasCallsLeft(state)) return runningCalls(state) > 0 ? undefined : move(...exhausted(state, "tool_calls"));
   return (call.cleared ? undefined : askForApproval(state, call, tool, now)) ?? send(state, call, tool, now);
 }

@@ -65,9 +65,13 @@ export function forkLog(
   return { copied, parting };
 }
 
-/** A runbook step starts and finishes in one move, and a cut between the two would leave it running for ever. */
+/**
+ * Two moves cannot be cut in half. A runbook step that had started would run for ever, and a checkpoint without its
+ * revision or abandonment would let the writes through that it dropped.
+ */
 function wholeMoves(log: readonly RunEvent[], length: number): number {
   const [last, next] = [log[length - 1], log[length]];
-  const split = last?.type === "step.started" && next?.type === "step.finished" && next.data.step === last.data.step;
-  return split ? length + 1 : length;
+  const inStep = last?.type === "step.started" && next?.type === "step.finished" && next.data.step === last.data.step;
+  const inCheckpoint = last?.type === "checkpoint.decided" && ["revise", "abandon"].includes(last.data.decision);
+  return inStep || inCheckpoint ? length + 1 : length;
 }

@@ -1,5 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 import * as z from "zod";
+import { asText, type Json } from "./json.ts";
 import { shorten } from "./text.ts";
 
 /** One thing wrong with some input. `message` reads on from `field`: "budget.turns" "must be a number". */
@@ -105,7 +106,7 @@ function describeKind(issue: WrongKind): string {
 }
 
 function wrongChoice(field: string, given: unknown, values: readonly unknown[]): Fault {
-  return { field, message: `must be ${listValues(values)}`, fix: suggest(String(given), values.map(String)) };
+  return { field, message: `must be ${listValues(values)}`, fix: suggest(asText(given as Json), values.map(String)) };
 }
 
 function listValues(values: readonly unknown[]): string {

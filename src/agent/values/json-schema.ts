@@ -1,6 +1,6 @@
 import { type OutputUnit, type Schema, Validator } from "@cfworker/json-schema";
 import { type Fault, joinField, suggest } from "./faults.ts";
-import { isBigNumber, isObject, type Json, type JsonObject, mapLeaves } from "./json.ts";
+import { asText, isBigNumber, isObject, type Json, type JsonObject, mapLeaves } from "./json.ts";
 
 const validators = new WeakMap<JsonObject, Validator>();
 
@@ -77,8 +77,8 @@ export function lintSchema(schema: Json, field: string): Fault[] {
   if (!isObject(schema)) return [{ field, message: "must be a JSON Schema object" }];
   const faults: Fault[] = [];
   for (const type of [schema.type ?? []].flat()) {
-    if (TYPES.includes(String(type))) continue;
-    faults.push({ field: `${field}.type`, message: "is not a JSON Schema type", fix: suggest(String(type), TYPES) });
+    if (TYPES.includes(asText(type))) continue;
+    faults.push({ field: `${field}.type`, message: "is not a JSON Schema type", fix: suggest(asText(type), TYPES) });
   }
   for (const key of ["required", "enum"]) {
     if (schema[key] === undefined || Array.isArray(schema[key])) continue;

@@ -5,7 +5,7 @@ import type { RunState } from "../../agent/log/state.ts";
 import { decide } from "../../agent/loop/decide.ts";
 import { type Draft, extendDraft, mayStream } from "../../agent/loop/early-reads.ts";
 import { fail } from "../../agent/loop/ending.ts";
-import type { Effect } from "../../agent/loop/move.ts";
+import type { Effect, Move } from "../../agent/loop/move.ts";
 import { recover, settleCall, settleTurn } from "../../agent/loop/outcomes.ts";
 import { stepReader } from "../../agent/plan/read.ts";
 import type { Model, ModelListener, Tool } from "../../agent/ports.ts";
@@ -85,7 +85,7 @@ export class Driver {
       for (const input of inputs) append(input(this.state));
       append(this.#checkSize());
       while (!this.yielded) {
-        const move = decide(this.state, now, this.#draft);
+        const move = this.#decide(now);
         if (!move) break;
         append(move.events);
         if (!move.effect) continue;
@@ -102,6 +102,16 @@ export class Driver {
     for (const effect of effects) if (this.#isAwaited(effect)) void this.#perform(effect);
     this.#abort((effect) => !this.#isAwaited(effect));
     this.#host.advanced(events);
+  }
+
+  /** `decide` is pure, so what made it throw would do so after every reload, and not even a cancel would get through. */
+  #decide(now: number): Move | undefined {
+    try {
+      return decide(this.state, now, this.#draft);
+    } catch (error) {
+      if (this.state.stopping) throw error;
+      return { events: fail("internal_error", `The runtime could not go on from event ${this.state.seq}: ${error}`) };
+    }
   }
 
   #checkSize(): NewEvent[] {

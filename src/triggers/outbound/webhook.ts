@@ -5,7 +5,7 @@ import { eventView } from "../../agent/views/events.ts";
 /** A fork's log begins with its parent's events, which the parent announced. */
 function isCopied({ forked_at }: RunCreated, { seq, type }: RunEvent): boolean {
   if (forked_at === undefined || seq === 1) return false;
-  // A fork copies one event more where the cut would split a step.
+  // A fork copies one event more where the cut would split a step or a checkpoint.
   return seq <= forked_at || (seq === forked_at + 1 && type !== "run.forked");
 }
 
