@@ -7,8 +7,10 @@ import { findReferences } from "../values/references.ts";
 
 /** With `detailed` off, only names and arguments: enough to add a step, for calls that seldom do. */
 export function catalogue(agent: Agent, detailed: boolean): string {
+  const shared = detailed ? sharedNotes(agent.tools) : new Map<string, string>();
+  const line = (tool: ToolConfig): string => (detailed ? describe(tool, shared) : outline(tool));
   const lines = (effect: ToolConfig["effect"]): string[] =>
-    agent.tools.filter((tool) => tool.effect === effect).map((tool) => (detailed ? describe(tool) : outline(tool)));
+    agent.tools.filter((tool) => tool.effect === effect).map(line);
   const runbooks = Object.entries(agent.runbooks).map(([name, runbook]) => {
     const { references } = findReferences(runbook as Json);
     const inputs = new Set(references.filter(({ root }) => root === "input").map(({ path }) => path.split(/[.[]/)[1]));
@@ -17,6 +19,7 @@ export function catalogue(agent: Agent, detailed: boolean): string {
   const sections = {
     "Read tools": lines("read"),
     "Write tools": lines("write"),
+    "Arguments of these tools": [...shared].map(([name, note]) => `${name}: ${note}`),
     "Runbooks, called like tools": runbooks,
   };
   return Object.entries(sections)
@@ -25,22 +28,41 @@ export function catalogue(agent: Agent, detailed: boolean): string {
     .join("\n");
 }
 
-function outline(tool: ToolConfig): string {
+function argumentsOf(tool: ToolConfig): [name: string, schema: Json][] {
   const { properties } = visibleParameters(tool);
-  return `${tool.name}(${Object.keys(isObject(properties) ? properties : {}).join(",")})`;
+  return Object.entries(isObject(properties) ? properties : {});
 }
 
-function describe(tool: ToolConfig): string {
+function noteOn(schema: Json): string | undefined {
+  return isObject(schema) && typeof schema.description === "string" ? schema.description : undefined;
+}
+
+/** An argument that three or more tools take, all with the same description, is described once. */
+function sharedNotes(tools: ToolConfig[]): Map<string, string> {
+  const shared = new Map<string, string>();
+  for (const [name, uses] of Map.groupBy(tools.flatMap(argumentsOf), ([name]) => name)) {
+    const [note, ...others] = uses.map(([, schema]) => noteOn(schema));
+    if (note && others.length >= 2 && others.every((other) => other === note)) shared.set(name, note);
+  }
+  return shared;
+}
+
+function outline(tool: ToolConfig): string {
+  const names = argumentsOf(tool).map(([name]) => name);
+  return `${tool.name}(${names.join(",")})`;
+}
+
+function describe(tool: ToolConfig, shared: Map<string, string>): string {
   const returns = tool.returns ? ` -> ${tool.returns}` : "";
-  return `${tool.name}(${members(visibleParameters(tool))})${returns}${tool.description && `: ${tool.description}`}`;
+  return `${tool.name}(${members(visibleParameters(tool), shared)})${returns}${tool.description && `: ${tool.description}`}`;
 }
 
-function members(schema: Json): string {
+function members(schema: Json, shared?: Map<string, string>): string {
   if (!isObject(schema) || !isObject(schema.properties)) return "";
   const required = Array.isArray(schema.required) ? schema.required : [];
   const listed = Object.entries(schema.properties).map(([name, inner]) => {
     const type = typeOf(inner);
-    const note = isObject(inner) && typeof inner.description === "string" ? ` /* ${inner.description} */` : "";
+    const note = noteOn(inner) && !shared?.has(name) ? ` /* ${noteOn(inner)} */` : "";
     return `${name}${required.includes(name) ? "" : "?"}${type === "string" ? "" : `: ${type}`}${note}`;
   });
   return listed.join(", ");
