@@ -186,6 +186,13 @@ describe("references", () => {
     expect(run.result).toMatchObject({ outcome: "partial", failed_sources: ["a"] });
   });
 
+  test("a read that the plan can do without leaves its writes a partial success", async () => {
+    tools.on("a", () => new Raw(400));
+    expect((await api.run(quiet(), given([step("a", { on_error: "continue" }), step("w")]))).result.outcome).toBe(
+      "partial",
+    );
+  });
+
   test("a missing value fails the step, in when and under not too, except under exists", async () => {
     const soft = { on_error: "continue" };
     const steps = [

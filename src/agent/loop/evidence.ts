@@ -39,7 +39,8 @@ export function resultOf(state: RunState, claim: Result, stated: string[]): Resu
   if (outcome === "completed" && stepsMissed) outcome = "partial";
   // A write that went through is no source: closing the ticket says nothing of what the reads would have shown.
   const informed = calls.some((call) => succeeded(call) && !call.write);
-  if (failed_sources.length > 0 && !informed) outcome = "inconclusive";
+  const dispensable = down.every(({ step }) => state.plan?.steps.get(step ?? "")?.step.on_error === "continue");
+  if (failed_sources.length > 0 && !informed && !(dispensable && working.size > 0)) outcome = "inconclusive";
   const assumptions = [...state.assumptions, ...stated];
   return {
     ...claim,
