@@ -30,9 +30,13 @@ if (!listing?.data) {
 }
 const model = {
   name: listing.data[0].id,
-  provider: { base_url: values.url, force_calls: true, stall_ms: 600_000, params: { temperature: 0, seed: 1 } },
+  provider: {
+    base_url: values.url,
+    stall_ms: 600_000,
+    params: { temperature: 0, seed: 1, tool_choice: "required", parallel_tool_calls: false },
+  },
   context_tokens: 8_000,
-  max_output_tokens: 600,
+  max_output_tokens: 400,
 };
 
 await build();
@@ -47,7 +51,7 @@ for (const [name, agent] of Object.entries(exampleAgents(company.url))) {
   await api.ok("PUT", `/v1/agents/${name}`, {
     ...agent,
     model,
-    planning: { ...agent.planning, learn: false },
+    planning: { ...agent.planning, learn: false, max_questions: 0 },
     budget: { turns: 8, seconds: 1_800 },
   });
 }

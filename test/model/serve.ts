@@ -1,4 +1,4 @@
-// npm run model:serve -- [--model HuggingFaceTB/SmolLM2-1.7B-Instruct | --gguf FILE] [--port 8080] [--threads N]
+// npm run model:serve -- [--model HuggingFaceTB/SmolLM2-360M-Instruct | --gguf FILE] [--port 8080] [--threads N]
 // Serves a small open model on loopback. llama.cpp comes from conda-forge and the weights from Hugging Face, once.
 import { existsSync, mkdirSync, renameSync, rmSync } from "node:fs";
 import { availableParallelism } from "node:os";
@@ -8,7 +8,7 @@ import { handOver, runOrExit } from "../../scripts/node-runtime.mjs";
 
 const { values } = parseArgs({
   options: {
-    model: { type: "string", default: "HuggingFaceTB/SmolLM2-1.7B-Instruct" },
+    model: { type: "string", default: "HuggingFaceTB/SmolLM2-360M-Instruct" },
     gguf: { type: "string" },
     threads: { type: "string", default: String(availableParallelism()) },
     port: { type: "string", default: "8080" },

@@ -3,6 +3,7 @@ import { visibleParameters } from "../config/arguments.ts";
 import type { Conversation, RunState } from "../log/state.ts";
 import type { FunctionSpec, Message } from "../ports.ts";
 import { brief } from "./brief.ts";
+import { exactSubmitPlan } from "./exact-plan.ts";
 import * as control from "./functions.ts";
 import { CUT_MARK } from "./results.ts";
 import { type PromptKind, systemPrompt } from "./system.ts";
@@ -45,14 +46,22 @@ export function promptFor(state: RunState, conversation: Conversation): Prompt {
 }
 
 /** The control functions that apply now, apart from `read_output`. */
-export function controlsFor(state: RunState, { purpose, step, trigger }: Conversation): FunctionSpec[] {
+export function controlsFor(
+  state: RunState,
+  { purpose, step, trigger, faults, entries }: Conversation,
+): FunctionSpec[] {
   const { planning, output_schema } = state.agent;
   const strategy = strategyOf(state);
   const mayAsk = state.questions < planning.max_questions;
   const asking = mayAsk ? [control.ASK_USER] : [];
   switch (purpose) {
-    case "plan":
-      return [control.submitPlan(strategy, mayAsk), ...asking];
+    case "plan": {
+      if (faults === 0) return [control.submitPlan(strategy, mayAsk), ...asking];
+      const written = entries.flatMap(({ message }) => {
+        return message.role === "assistant" ? [message.content, ...message.calls.map((call) => call.arguments)] : [];
+      });
+      return [exactSubmitPlan(state.agent, strategy, written.join()), ...asking];
+    }
     case "act": {
       const mayPlan = state.routing?.mode === "auto" && !state.plan;
       return [control.finish(output_schema, mayAsk), ...asking, ...(mayPlan ? [control.switchToPlan(strategy)] : [])];

@@ -1,5 +1,6 @@
 // System prompts depend on the agent and the kind of call alone, never on the run, so that provider caches hit.
 import type { Agent, Strategy } from "../config/agent.ts";
+import { visibleParameters } from "../config/arguments.ts";
 import type { Purpose } from "../log/events.ts";
 import { asText, type Json } from "../values/json.ts";
 import { catalogue } from "./catalogue.ts";
@@ -11,9 +12,9 @@ export interface PromptKind {
   planning: "none" | "outline" | "full";
 }
 
-const CALL_STEPS = `A call step is {"id","tool","args"}. In args, "\${id.path}" is a value from an earlier step's output and "\${input.path}" one from the input. Never guess a value that a step can look up. Optional:
-- each: "\${id.list}" repeats the call for every "\${item}"
-- when: {"path":"id.field","equals":true} runs it only if so (also in, gt, lt, exists, all, any, not)
+const CALL_STEPS = `A call step is {"id","tool","args"}. In args, "\${s1.field}" is a value from the output of step s1 and "\${input.field}" one from the input. Never guess a value that a step can look up. Optional:
+- each: "\${s1.list}" repeats the call for every "\${item}"
+- when: {"path":"s1.field","equals":true} runs it only if so (also in, gt, lt, exists, all, any, not)
 - expect: a condition on the step's own output that the plan relies on
 - on_error: "continue" if the plan can do without it`;
 
@@ -34,6 +35,15 @@ const ROLES: Record<Purpose, string> = {
   answer: "Answer the task from the results.",
 };
 
+/** Small models copy what they are shown, so they are shown a real tool with its real arguments. */
+function sampleOf({ tools }: Agent, strategy: Strategy): string | undefined {
+  const tool = tools.find(({ effect }) => effect === "read");
+  const { required } = tool ? visibleParameters(tool) : {};
+  const args = Object.fromEntries((Array.isArray(required) ? required : []).map((name) => [name, "…"]));
+  const step = strategy === "stepwise" ? { id: "s1", title: "…" } : tool && { id: "s1", tool: tool.name, args };
+  return step && `A plan of one step: ${JSON.stringify({ steps: [step] })}`;
+}
+
 export function systemPrompt(agent: Agent, { purpose, strategy, planning }: PromptKind): string {
   const { guidance, examples, max_questions } = agent.planning;
   const criteria = agent.criteria.map((criterion) => `- ${asText(criterion as Json)}`);
@@ -51,6 +61,7 @@ export function systemPrompt(agent: Agent, { purpose, strategy, planning }: Prom
     ...(writesSteps ? examples : []).map(({ task, steps, answer }) => {
       return `Example plan${task ? ` for "${task}"` : ""}: ${JSON.stringify({ steps, answer })}`;
     }),
+    purpose === "plan" && examples.length === 0 && sampleOf(agent, strategy),
     ROLES[purpose],
   ];
   return parts.filter(Boolean).join("\n\n");

@@ -1,0 +1,52 @@
+// `submit_plan` for a second or third try. It spells out each tool's arguments, which costs too much to send every time,
+// but lets a provider that constrains decoding keep a weak model to real tools and real arguments.
+import type { Agent, Strategy } from "../config/agent.ts";
+import { visibleParameters } from "../config/arguments.ts";
+import type { FunctionSpec } from "../ports.ts";
+import { isObject, type Json, type JsonObject } from "../values/json.ts";
+
+const text = { type: "string" };
+const anyObject = { type: "object", additionalProperties: true };
+const OPTIONAL_FIELDS: JsonObject = {
+  each: text,
+  when: anyObject,
+  expect: anyObject,
+  needs: { type: "array", items: text },
+  on_error: { type: "string", enum: ["stop", "continue"] },
+  output_schema: anyObject,
+};
+
+function closed(properties: JsonObject, required: string[]): JsonObject {
+  return { type: "object", properties, required, additionalProperties: false };
+}
+
+/** Any argument may be a reference, which is a string. */
+function orReference(schema: Json): Json {
+  if (!isObject(schema)) return schema;
+  const { description: _inTheCatalogue, ...rest } = schema;
+  return rest.type === "string" && !rest.enum ? text : { anyOf: [rest, { type: "string", pattern: "^\\$\\{.+\\}$" }] };
+}
+
+/** Of the optional fields it keeps those that the `refused` tries used: a repair must not lose a write's condition. */
+export function exactSubmitPlan(agent: Agent, strategy: Strategy, refused: string): FunctionSpec {
+  const used = Object.fromEntries(Object.entries(OPTIONAL_FIELDS).filter(([name]) => refused.includes(`"${name}"`)));
+  const call = (name: string, args: Json): JsonObject =>
+    closed({ id: text, tool: { type: "string", enum: [name] }, args, ...used }, ["id", "tool", "args"]);
+  const calls = agent.tools.map((tool) => {
+    const { properties, required = [], $defs, definitions } = visibleParameters(tool);
+    if (!isObject(properties) || $defs || definitions) return call(tool.name, anyObject);
+    const args = Object.fromEntries(Object.entries(properties).map(([name, schema]) => [name, orReference(schema)]));
+    return call(tool.name, { type: "object", properties: args, required });
+  });
+  const { each: _onlyForCalls, ...usedByGoals } = used;
+  const goal = closed({ id: text, title: text, ...usedByGoals }, ["id", "title"]);
+  const runbooks = Object.keys(agent.runbooks).map((name) => call(name, anyObject));
+  const forms = [
+    ...(strategy === "stepwise" ? [] : [...calls, ...runbooks]),
+    ...(strategy === "rewoo" || strategy === "dag" ? [] : [goal]),
+  ];
+  const steps = { type: "array", minItems: 1, items: forms.length > 0 ? { anyOf: forms } : anyObject };
+  const answer = refused.includes('"answer"') ? { answer: text } : undefined;
+  const parameters = { type: "object", properties: { steps, ...answer }, required: ["steps"] };
+  return { name: "submit_plan", description: "Submit the plan.", parameters };
+}
