@@ -29,8 +29,8 @@ server.on("error", () => {
 });
 server.on("close", () => rmSync(cwd, { recursive: true }));
 
-const agent = agentSchema.parse({ tools });
-const callTool = createTool({ WAYMARK_ALLOW_PRIVATE_HOSTS: "true", SECRET_PROMETHEUS_URL: origin });
+const agent = agentSchema.parse(JSON.parse(JSON.stringify({ tools }).replaceAll("https://prometheus.example", origin)));
+const callTool = createTool({ WAYMARK_ALLOW_PRIVATE_HOSTS: "true" });
 
 async function call(name: string, args: Record<string, string> = {}): Promise<string> {
   const tool = agent.tools.find((each) => each.name === `prometheus_${name}`);

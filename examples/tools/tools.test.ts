@@ -82,6 +82,13 @@ test.each([
   ],
   ["pagerduty_get_incident", { id: "P" }, [[200, { incident: {} }]], "GET /incidents/P", { ok: true }],
   [
+    "pagerduty_get_incident",
+    { id: "P" },
+    [[429, {}, { "ratelimit-remaining": "0", "ratelimit-reset": "30" }]],
+    "GET /incidents/P",
+    { retryAfterMs: 30_000 },
+  ],
+  [
     "pagerduty_add_note",
     { id: "P", text: "x" },
     [[201, { note: {} }]],
@@ -95,6 +102,8 @@ test.each([
   const file = readFileSync(new URL(`${name.split("_")[0]}.json`, import.meta.url), "utf8");
   const agent = agentSchema.parse({ tools: JSON.parse(file) });
   expect(checkConnections(agent)).toEqual([]);
+  // A secret is removed from every output, so an address or a user name must not be one.
+  expect(file).not.toMatch(/secrets\.(?!\w+_(TOKEN|KEY)\})/);
   const { origin, received } = await serveReplies(...replies);
   const tool = agent.tools.find((each) => each.name === name);
   tool.http.url = origin + tool.http.url.replace(/^(https:\/\/)?[^/]+/, "");

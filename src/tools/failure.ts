@@ -103,9 +103,16 @@ function readRetryAfter(headers: Headers): number | undefined {
   const given = headers.get("retry-after");
   let waitMs = Number.NaN;
   if (given) waitMs = /^[\d.]+$/.test(given) ? Number(given) * 1000 : Date.parse(given) - Date.now();
-  for (const prefix of given ? [] : ["x-ratelimit", "x-rate-limit"]) {
+  for (const prefix of given ? [] : ["ratelimit", "x-ratelimit", "x-rate-limit"]) {
     const reset = headers.get(`${prefix}-reset`);
-    if (reset && headers.get(`${prefix}-remaining`) === "0") waitMs = Number(reset) * 1000 - Date.now();
+    if (reset && headers.get(`${prefix}-remaining`) === "0") waitMs = untilReset(reset);
   }
   return Number.isFinite(waitMs) ? Math.max(0, Math.ceil(waitMs)) : undefined;
+}
+
+/** PagerDuty gives the seconds that are left, GitHub and Okta a Unix time, and others milliseconds or a date. */
+function untilReset(reset: string): number {
+  const value = Number(reset);
+  if (Number.isNaN(value)) return Date.parse(reset) - Date.now();
+  return value < 1e9 ? value * 1000 : (value < 1e12 ? value * 1000 : value) - Date.now();
 }

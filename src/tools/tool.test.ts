@@ -3,7 +3,6 @@ import { callTool, serveReplies } from "../../test/support/tool-server.ts";
 import { agentSchema } from "../agent/config/agent.ts";
 import { checkConnections } from "../agent/config/check-connections.ts";
 import { LIMITS } from "../agent/limits.ts";
-import { importOpenApi } from "./openapi/import.ts";
 
 const env = { SECRET_KEY: "s3cret-value" };
 
@@ -87,40 +86,61 @@ test("saving names each faulty connection field", () => {
   ]);
 });
 
-test("an operation imported with a cyclic schema calls its service", async () => {
-  const { origin, received } = await serveReplies([200]);
-  const schema = { $ref: "#/components/schemas/Node" };
-  const parameters = [
-    { in: "path", name: "id" },
-    { in: "query", name: "page[size]" },
-  ];
-  const document = {
-    openapi: "3.0.3",
-    servers: [{ url: origin }],
-    security: [{ key: [] }],
-    paths: {
-      "/n/{id}": {
-        parameters,
-        put: { operationId: "finish", requestBody: { content: { "application/json": { schema } } } },
-      },
-    },
-    components: {
-      securitySchemes: { key: { type: "apiKey", in: "header", name: "X-Key" } },
-      schemas: {
-        Node: { properties: { id: { readOnly: true }, label: { type: "string", nullable: true }, next: schema } },
-      },
-    },
-  };
-  const [tool] = importOpenApi(document, { operations: ["put /n/{id}"] }).value;
-  expect(tool).toMatchObject({
-    name: "api_finish",
-    parameters: { properties: { label: { type: ["string", "null"] } } },
+test("a call that is stopped hangs up and is uncertain; one stopped beforehand is not sent", async () => {
+  const stop = new AbortController();
+  const hungUp = Promise.withResolvers();
+  const { origin, received } = await serveReplies((response) => {
+    response.on("close", hungUp.resolve);
+    stop.abort();
   });
-  await callTool(tool, { id: 7, page_size: 2, label: "x" }, env);
-  expect(received[0]).toMatchObject({
-    line: "PUT /n/7?page[size]=2",
-    body: '{"label":"x"}',
-    headers: { "x-key": "s3cret-value" },
-  });
-  expect(importOpenApi(document, { operations: ["finsh"] }).faults[0].fix).toContain("finish");
+  const call = () => callTool({ http: { url: origin } }, {}, {}, [], stop.signal);
+  expect(await call()).toMatchObject({ code: "tool_cancelled", uncertain: true });
+  await hungUp.promise;
+  expect(await call()).toMatchObject({ code: "tool_cancelled", uncertain: false, transient: false });
+  expect(received).toHaveLength(1);
+});
+
+test.each([
+  ["seconds left", () => "600"],
+  ["a Unix time", (then) => String(Math.round(then / 1000))],
+  ["milliseconds", (then) => String(then)],
+  ["a date", (then) => new Date(then).toISOString()],
+])("a rate limit's reset is read as %s", async (_name, spell) => {
+  const headers = { "x-ratelimit-remaining": "0", "x-ratelimit-reset": spell(Date.now() + 600_000) };
+  const { origin } = await serveReplies([429, "", headers]);
+  expect(Math.round((await callTool({ http: { url: origin } })).retryAfterMs / 600_000)).toBe(1);
+});
+
+test.each([
+  ["beside the arguments", { method: "POST" }, { param: "after" }, '/ {"q":"x","after":12345678901234567890}'],
+  ["in a body with nothing else", { body: { a: "${args.a}" } }, { in: "body" }, '/ {"cursor":12345678901234567890}'],
+  [
+    "deep in the body",
+    { body: { variables: { q: "{q}" } } },
+    { param: "variables.after" },
+    '/ {"variables":{"q":"x","after":12345678901234567890}}',
+  ],
+  ["in a form", { method: "POST", encoding: "form" }, { param: "a.b" }, "/ q=x&a.b=12345678901234567890"],
+  ["in the query of a POST", { method: "POST" }, { in: "query" }, '/?cursor=12345678901234567890 {"q":"x"}'],
+])("a cursor is sent %s", async (_name, http, settings, second) => {
+  const { origin, received } = await serveReplies(
+    [200, '{"rows":[1],"page":{"next":12345678901234567890}}'],
+    [200, { rows: [2], page: { next: null } }],
+  );
+  const paginate = { items: "rows", cursor: "page.next", ...settings };
+  const { output } = await callTool({ effect: "read", http: { url: origin, ...http, paginate } }, { q: "x" });
+  expect(output).toEqual({ items: [1, 2], pages: 2, truncated: false });
+  expect(`${received[1].line} ${received[1].body}`).toBe(`POST ${second}`);
+});
+
+test("a cursor that is a URL is followed, on the same origin only", async () => {
+  const other = await serveReplies();
+  const { origin, received } = await serveReplies(
+    (response) => response.end(JSON.stringify({ value: [1], "@odata.nextLink": `${origin}/?skip=1` })),
+    [200, { value: [2], "@odata.nextLink": other.origin }],
+  );
+  const paginate = { items: "value", cursor: '["@odata.nextLink"]' };
+  const { output } = await callTool({ effect: "read", http: { url: origin, paginate } });
+  expect(output).toMatchObject({ items: [1, 2], truncated: true });
+  expect([received[1].line, other.received]).toEqual(["GET /?skip=1", []]);
 });

@@ -34,10 +34,11 @@ export function callTool(
   args: JsonObject = {},
   env: object = {},
   mcp: object[] = [],
+  signal: AbortSignal = new AbortController().signal,
 ): Promise<ToolOutcome> {
   const agent = agentSchema.parse({ tools: [{ name: "tool", ...config }], mcp });
   const [tool] = agent.tools;
   if (!tool) throw new Error("The agent has no tool.");
   const call = createTool({ WAYMARK_ALLOW_PRIVATE_HOSTS: "true", ...env });
-  return call({ runId: "run_1", agent, tool, args, idempotencyKey: "key-1" }, new AbortController().signal);
+  return call({ runId: "run_1", agent, tool, args, idempotencyKey: "key-1" }, signal);
 }

@@ -10,7 +10,9 @@ export const headersSchema = z.record(z.string(), z.string());
 
 const paginateSchema = z.strictObject({
   items: pathSchema.optional().describe("Where a page holds its list. Left out, the page is the list."),
-  cursor: pathSchema.optional().describe("Where a page holds the next cursor. Left out, the Link header is followed."),
+  cursor: pathSchema
+    .optional()
+    .describe("Where a page holds the next cursor or URL. Left out, the Link header is used."),
   param: z.string().min(1).optional().describe("The parameter that carries the cursor; cursor by default."),
   in: z.enum(["query", "body"]).optional().describe("Where that parameter goes; by default the body if there is one."),
   max_pages: z.int().min(1).max(100).optional().describe("10 by default."),

@@ -57,20 +57,34 @@ function itemsOf(page: Json, { items: path }: Paginate): Json[] {
 function byCursor(first: HttpRequest, reply: Reply, paginate: Paginate): HttpRequest | undefined {
   const cursor = lookUp(scopeOf(reply.body), paginate.cursor ?? "");
   if (cursor === undefined || cursor === null || cursor === "" || cursor === false) return undefined;
+  if (paginate.param === undefined && typeof cursor === "string" && /^https?:\/\//i.test(cursor)) {
+    return at(first, cursor);
+  }
   const param = paginate.param ?? "cursor";
-  if (paginate.in !== "query" && isObject(first.body)) return { ...first, body: { ...first.body, [param]: cursor } };
+  if (paginate.in !== "query" && isObject(first.body)) {
+    return { ...first, body: withMember(first.body, first.form ? [param] : param.split("."), cursor) };
+  }
   const url = new URL(first.url);
   url.searchParams.set(param, asText(cursor));
   return { ...first, url };
 }
 
+function withMember(holder: Json | undefined, [key, ...rest]: string[], value: Json): Json {
+  if (key === undefined) return value;
+  const members = isObject(holder) ? holder : {};
+  return { ...members, [key]: withMember(members[key], rest, value) };
+}
+
+function at(request: HttpRequest, link: string): HttpRequest {
+  const url = URL.parse(link, request.url.href);
+  if (!url) throw new ToolFailure("tool_failed", "The reply's link to its next page is not a URL.");
+  return { ...request, url };
+}
+
 function byLink(request: HttpRequest, reply: Reply): HttpRequest | undefined {
   for (const [, target = "", parameters = ""] of (reply.headers.get("link") ?? "").matchAll(/<([^<>]*)>([^<]*)/g)) {
     const [, quoted, bare] = /;\s*rel\s*=\s*(?:"([^"]*)"|([^\s;,]+))/i.exec(parameters) ?? [];
-    if (!(quoted ?? bare ?? "").toLowerCase().split(/\s+/).includes("next")) continue;
-    const url = URL.parse(target, request.url.href);
-    if (!url) throw new ToolFailure("tool_failed", "The reply's link to its next page is not a URL.");
-    return { ...request, url };
+    if ((quoted ?? bare ?? "").toLowerCase().split(/\s+/).includes("next")) return at(request, target);
   }
   return undefined;
 }

@@ -42,6 +42,8 @@ export function buildRequest(
   headers.set("idempotency-key", idempotencyKey);
   if (http.query) appendQuery(url, fillTemplate(http.query, sources) ?? {});
   let body = http.body === undefined ? undefined : fillTemplate(http.body, sources);
+  // A service that expects an object refuses a request with no body at all.
+  if (isObject(http.body)) body ??= {};
 
   if (http.body === undefined) {
     // An argument never overrides a query parameter that the admin fixed.

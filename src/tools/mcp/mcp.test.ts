@@ -10,8 +10,9 @@ import { pinMcpTools } from "./pin.ts";
 
 const env = { WAYMARK_ALLOW_PRIVATE_HOSTS: "true" };
 
-async function serve(handle) {
+async function serve(handle, onClose = (_headers) => {}) {
   const { origin, close } = await listenOnLoopback(async ({ method, headers }, body, response) => {
+    response.on("close", () => onClose(headers));
     const reply = await handle(new Request(origin, { method, headers, body: body || undefined }));
     Readable.from(reply.body ?? []).pipe(response.writeHead(reply.status, Object.fromEntries(reply.headers)));
   });
@@ -62,4 +63,25 @@ test("a server that fails before the call leaves no doubt about the write", asyn
   const { origin } = await serveReplies([503], [503]);
   const outcome = await callTool({ mcp: { server: "s", tool: "t" } }, {}, {}, [{ name: "s", url: origin }]);
   expect(outcome).toMatchObject({ code: "tool_unavailable", transient: true, uncertain: false });
+});
+
+test("stopping a call hangs up on the server, and leaves the write uncertain", async () => {
+  const stop = new AbortController();
+  const hungUp = Promise.withResolvers();
+  const handler = createMcpHandler(() => {
+    const server = new McpServer({ name: "new", version: "1" });
+    server.registerTool("slow", {}, async () => {
+      stop.abort();
+      await hungUp.promise;
+      return { content: [] };
+    });
+    return server;
+  });
+  const url = await serve(
+    (request) => handler.fetch(request),
+    (headers) => headers["mcp-method"] === "tools/call" && hungUp.resolve(),
+  );
+  const { tools, mcp } = (await pin({ url })).value;
+  expect(await callTool(tools[0], {}, {}, mcp, stop.signal)).toMatchObject({ code: "tool_cancelled", uncertain: true });
+  await hungUp.promise;
 });

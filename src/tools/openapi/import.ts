@@ -9,7 +9,7 @@ import { jsonObjectSchema } from "../../agent/values/schemas.ts";
 import { shorten } from "../../agent/values/text.ts";
 import { claimName } from "../names.ts";
 import { describeShape } from "../shape.ts";
-import { ImportError, listOf, objectOf, resolve, textOf, toJsonSchema } from "./schemas.ts";
+import { ImportError, listOf, literal, objectOf, resolve, textOf, toJsonSchema } from "./schemas.ts";
 import { securityFor } from "./security.ts";
 
 export const openApiImportSchema = z.strictObject({
@@ -19,6 +19,9 @@ export const openApiImportSchema = z.strictObject({
   headers: headersSchema.optional().describe("Added to every tool. Authorization replaces the document's security."),
 });
 export type ImportOptions = Omit<z.infer<typeof openApiImportSchema>, "document">;
+
+/** The kinds of body that can be sent, best first. */
+const BODY_TYPES = [/^application\/json\b(?!-)/, /json|^\*\/\*/, /urlencoded|^text\//];
 
 interface Operation {
   id: string;
@@ -78,9 +81,6 @@ function listOperations(document: JsonObject): Operation[] {
   });
 }
 
-/** A document's text must never read as a template, or it could name a secret. */
-const literal = (text: string): string => text.replaceAll("${", "%24{");
-
 function baseUrlOf(document: JsonObject, { spec, item }: Operation): string {
   const server = objectOf([spec, item, document].flatMap((holder) => listOf(holder.servers))[0]);
   const url = textOf(server.url).replace(/\{([^{}]*)\}/g, (_slot, name: string) =>
@@ -96,7 +96,9 @@ function toTool(document: JsonObject, operation: Operation, name: string, option
   const given = Object.fromEntries(
     Object.entries(options.headers ?? {}).map(([key, text]) => [key.toLowerCase(), text]),
   );
-  const requirement = given.authorization ? undefined : listOf(spec.security ?? document.security)[0];
+  // An empty requirement says that signing in is optional, and most services then show less.
+  const requirements = listOf(spec.security ?? document.security).filter((each) => Object.keys(objectOf(each)).length);
+  const requirement = given.authorization ? undefined : requirements[0];
   const security = securityFor(document, requirement, baseUrl);
   const headers = { ...security.headers, ...given };
   const query = { ...security.query };
@@ -116,7 +118,7 @@ function toTool(document: JsonObject, operation: Operation, name: string, option
     const [key, place, description] = [textOf(parameter.name), textOf(parameter.in), textOf(parameter.description)];
     const schema = { ...toJsonSchema(document, parameter.schema), ...(description && { description }) };
     const slot = (): string => addArgument(key, place, schema, place === "path" || parameter.required === true);
-    const joined = parameter.explode === false && objectOf(schema).type === "array";
+    const joined = parameter.explode === false && [objectOf(schema).type].flat().includes("array");
     if (place === "path") path = path.split(`{${key}}`).join(slot());
     else if (place === "query" && joined) {
       const listed = { type: "string", description: `${description} Separate values with commas.`.trim() };
@@ -131,7 +133,7 @@ function toTool(document: JsonObject, operation: Operation, name: string, option
   const requestBody = effect === "write" ? resolve(document, spec.requestBody) : {};
   const content = objectOf(requestBody.content);
   const types = Object.keys(content);
-  const type = types.find((each) => /json/.test(each)) ?? types.find((each) => /urlencoded|^text\//.test(each));
+  const [type] = BODY_TYPES.flatMap((pattern) => types.filter((each) => pattern.test(each)));
   if (!type && requestBody.required)
     throw new ImportError(`needs a body of ${types.join(" or ")}, which cannot be sent`);
   let body: string | undefined;
@@ -146,7 +148,7 @@ function toTool(document: JsonObject, operation: Operation, name: string, option
       Object.assign(properties, schema.properties);
       required.push(...listOf(schema.required).map(textOf));
     }
-    headers["content-type"] ??= literal(type);
+    headers["content-type"] ??= type.includes("*") ? "application/json" : literal(type);
   }
 
   const [, success] = Object.entries(objectOf(spec.responses)).find(([status]) => status.startsWith("2")) ?? [];

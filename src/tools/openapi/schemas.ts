@@ -8,12 +8,20 @@ const MOST_HOPS = 20;
 const MOST_LEVELS = 12;
 /** References can multiply a small document, so past this many parts a schema accepts anything. */
 const MOST_PARTS = 1_000;
-const SUBSCHEMAS = ["items", "prefixItems", "additionalProperties", "not", "allOf", "anyOf", "oneOf"];
-const DROPPED = /^(x-|(example|examples|xml|externalDocs|discriminator|nullable|\$id|\$schema)$)/;
+const SUBSCHEMAS = [
+  ...["items", "prefixItems", "contains", "unevaluatedItems"],
+  ...["additionalProperties", "unevaluatedProperties", "propertyNames"],
+  ...["not", "allOf", "anyOf", "oneOf", "if", "then", "else"],
+];
+const SUBSCHEMAS_BY_NAME = ["patternProperties", "dependentSchemas"];
+const DROPPED = /^(x-|(example|examples|xml|externalDocs|discriminator|nullable|\$id|\$schema|\$defs)$)/;
 
 export const objectOf = (value: Json | undefined): JsonObject => (isObject(value) ? value : {});
 export const listOf = (value: Json | undefined): Json[] => (Array.isArray(value) ? value : []);
 export const textOf = (value: Json | undefined): string => (typeof value === "string" ? value : "");
+
+/** A document's text must never read as a template, or it could name a secret. */
+export const literal = (text: string): string => text.replaceAll("${", "%24%7B");
 
 /** Follows `$ref` within the document. Nothing is ever fetched. */
 export function resolve(document: Json, value: Json | undefined): JsonObject {
@@ -47,6 +55,10 @@ export function toJsonSchema(document: Json, root: Json | undefined): JsonObject
     const source = resolve(document, given);
     const schema = Object.fromEntries(Object.entries(source).filter(([key]) => !DROPPED.test(key)));
     for (const key of SUBSCHEMAS) if (schema[key] !== undefined) schema[key] = convert(schema[key], inner);
+    for (const key of SUBSCHEMAS_BY_NAME.filter((each) => isObject(schema[each]))) {
+      const members = Object.entries(objectOf(schema[key]));
+      schema[key] = Object.fromEntries(members.map(([name, each]) => [name, convert(each, inner)]));
+    }
     if (isObject(source.properties)) {
       const members = Object.entries(source.properties);
       const readOnly: Json[] = members.filter(([, each]) => resolve(document, each).readOnly).map(([name]) => name);

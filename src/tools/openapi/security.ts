@@ -1,6 +1,6 @@
 import type { HttpConfig } from "../../agent/config/connections.ts";
 import { isObject, type Json } from "../../agent/values/json.ts";
-import { listOf, objectOf, resolve, textOf } from "./schemas.ts";
+import { listOf, literal, objectOf, resolve, textOf } from "./schemas.ts";
 
 type Security = Pick<HttpConfig, "headers" | "query" | "auth">;
 
@@ -19,17 +19,18 @@ export function securityFor(document: Json, requirement: Json | undefined, baseU
     const key = textOf(scheme.name);
     if (scheme.type === "apiKey" && scheme.in === "query") security.query = { ...security.query, [key]: secret() };
     else if (scheme.type === "apiKey") {
-      const header = scheme.in === "cookie" ? { cookie: `${key}=${secret()}` } : { [key.toLowerCase()]: secret() };
+      const header =
+        scheme.in === "cookie" ? { cookie: `${literal(key)}=${secret()}` } : { [key.toLowerCase()]: secret() };
       security.headers = { ...security.headers, ...header };
     } else if (textOf(scheme.scheme).toLowerCase() === "basic") {
       security.auth = { type: "basic", username: secret("_USERNAME"), password: secret("_PASSWORD") };
     } else if (isObject(flow)) {
       security.auth = {
         type: "oauth2",
-        token_url: URL.parse(textOf(flow.tokenUrl), baseUrl)?.href ?? textOf(flow.tokenUrl),
+        token_url: literal(URL.parse(textOf(flow.tokenUrl), baseUrl)?.href ?? textOf(flow.tokenUrl)),
         client_id: secret("_CLIENT_ID"),
         client_secret: secret("_CLIENT_SECRET"),
-        scope: listOf(scopes).join(" "),
+        scope: literal(listOf(scopes).join(" ")) || undefined,
       };
     } else security.headers = { ...security.headers, authorization: `Bearer ${secret()}` };
   }
