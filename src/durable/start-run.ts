@@ -35,6 +35,8 @@ export interface Starter extends Viewer {
 export interface StartOptions {
   /** The same starter and key always name the same run. */
   key?: string;
+  /** In place of `key`, an id that the starter has already given out. */
+  id?: string;
   /** How long to hold the answer for the run to wait or end. */
   waitMs?: number;
   /** The trigger that starts it. Its repeats join the run whatever their body. */
@@ -193,13 +195,13 @@ function allowedBudget(starter: Starter, base: Budget, asked: Partial<Budget> = 
 
 type Identity = Pick<RunCreated, "format" | "id" | "caller" | "defaults" | "request_hash">;
 
-async function identify(env: Env, starter: Starter, request: Json, { key, trigger }: StartOptions): Promise<Identity> {
+async function identify(env: Env, starter: Starter, request: Json, { key, id }: StartOptions): Promise<Identity> {
   return {
     format: FORMAT,
-    id: await runIdFor(starter, key),
+    id: id ?? (await runIdFor(starter, key)),
     caller: starter.name,
     defaults: modelDefaults(env),
-    request_hash: key === undefined || trigger !== undefined ? undefined : await sha256(canonical(request)),
+    request_hash: key === undefined ? undefined : await sha256(canonical(request)),
   };
 }
 

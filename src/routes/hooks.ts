@@ -16,7 +16,7 @@ import { nameParams } from "./http/schemas.ts";
 import { decidePress } from "./slack-buttons.ts";
 
 const MOST_ALERTS = 5_000;
-/** How long an answer waits for its runs to exist. Sentry gives up after 1 s, and Slack, the next, after 3 s. */
+/** How long an answer waits for earlier runs to be told. Sentry gives up after 1 s, and Slack, the next, after 3 s. */
 const WAIT_MS = { sentry: 700, others: 2_500 };
 
 export const deliverySchema = z
@@ -25,7 +25,7 @@ export const deliverySchema = z
     outcome: z.string(),
     reason: z.string(),
     runs: z.array(z.string()).describe("The runs started or joined."),
-    queued: z.array(z.string()).describe("Those of them that had not started when the sender was answered."),
+    queued: z.array(z.string()).describe("Those of them that wait in the queue."),
     alerts: z.array(z.object({ key: z.string(), title: z.string(), outcome: z.string(), reason: z.string() })),
   })
   .meta({ id: "Delivery" });

@@ -236,16 +236,42 @@ describe("the queue", () => {
 
   test("an incident that resolves in the queue is withdrawn", async () => {
     const trigger = await makeTrigger(api, { max_runs_per_hour: 1, on_resolved: "cancel" });
-    await trigger.send([{ id: 1 }, { id: 2 }]);
+    const { queued } = await trigger.send([{ id: 1 }, { id: 2 }]);
     expect(await trigger.send({ id: 2, status: "resolved" })).toMatchObject({ outcome: "resolved", runs: [] });
     expect((await trigger.read()).queued).toBe(0);
+    expect((await api.call("GET", `/v1/runs/${queued[0]}`)).body).toMatchObject({ status: 410, code: "run_withdrawn" });
+  });
+
+  test("a queued run's id says why it waits, on every route, to those who may know", async () => {
+    const trigger = await makeTrigger(api, { max_runs_per_hour: 1 });
+    const [id] = (await trigger.send([{ id: 1 }, { id: 2 }])).queued;
+    for (const route of ["GET ", "GET /events", "GET /report", "POST /cancel"]) {
+      const [method, tail] = route.split(" ");
+      const { body, headers } = await api.call(method, `/v1/runs/${id}${tail}`);
+      expect(body).toMatchObject({ status: 409, code: "run_queued", detail: expect.stringContaining("per_hour") });
+      expect(headers.get("retry-after")).toBe("5");
+    }
+    const { key } = await api.ok("POST", "/v1/keys", { name: "other", scopes: ["read"], agents: ["other"] });
+    expect((await api.as(key).call("GET", `/v1/runs/${id}`)).status).toBe(404);
+    expect((await api.call("GET", `/v1/runs/${id.slice(0, -8)}00000000`)).status).toBe(404);
+  });
+
+  test("of a burst, only those past the hourly limit are called queued, and the rest can be read at once", async () => {
+    const trigger = await makeTrigger(api, { max_runs_per_hour: 14 });
+    const { runs, queued } = await trigger.send(Array.from({ length: 16 }, (_, id) => ({ id })));
+    expect(queued).toEqual(runs.slice(14));
+    expect((await api.ok("GET", `/v1/runs/${runs[13]}`)).input.key).toBe("13");
   });
 
   test("an agent at max_live_runs takes the next incident when a run ends", async () => {
     const trigger = await makeTrigger(api, {}, waitingAgent({ max_live_runs: 1 }));
     const first = await trigger.send({ id: 1 });
+    await api.settled(runOf(first));
     const second = await trigger.send({ id: 2 });
-    expect(second).toMatchObject({ outcome: "queued", reason: expect.stringContaining("live runs") });
+    expect((await api.call("GET", `/v1/runs/${second.runs[0]}`)).body.detail).toContain("live runs");
+    const queued = { outcome: "queued", reason: expect.stringContaining("live runs") };
+    expect((await trigger.deliveries())[0]).toMatchObject(queued);
+    expect(await trigger.send({ id: 3 })).toMatchObject(queued);
     await end(first);
     await expect.poll(async () => (await api.call("GET", `/v1/runs/${second.runs[0]}`)).status).toBe(200);
   });

@@ -33,7 +33,8 @@ test("an alert acknowledged during a D1 outage outlasts a crash, and starts the 
   const trigger = await makeTrigger(api);
   await env.DB.exec("alter table agents rename to away");
   const delivery = await trigger.send({ id: 1, title: "Disk full" });
-  expect(delivery).toMatchObject({ outcome: "queued", reason: expect.stringContaining("unavailable") });
+  const queued = [{ outcome: "queued", reason: expect.stringContaining("unavailable"), queued: delivery.runs }];
+  await expect.poll(trigger.deliveries).toMatchObject(queued);
   await abortAllDurableObjects();
   await env.DB.exec("alter table away rename to agents");
   later(MINUTE);

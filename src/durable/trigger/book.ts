@@ -1,5 +1,5 @@
-import { randomHex } from "../../hashes.ts";
 import type { Entry, Incident, Ledger } from "../../triggers/incidents.ts";
+import { newRunKey, readRunId } from "./run-ids.ts";
 
 /** An incident, and how far its run has got. */
 export interface Case extends Incident {
@@ -31,10 +31,6 @@ const SCHEMA = `
 export const HOUR_MS = 3_600_000;
 /** The longest repeat window that a trigger may have. */
 const MEMORY_MS = 30 * 24 * HOUR_MS;
-
-export function newRunKey(): string {
-  return randomHex(16);
-}
 
 /** One trigger's incidents, in its object's SQLite. Every method is synchronous. */
 export class Book implements Ledger<Case> {
@@ -84,13 +80,20 @@ export class Book implements Ledger<Case> {
     return this.#all<Case>("select json from incidents where id = ?", id)[0];
   }
 
+  /** The incident whose present run has this id. */
+  incidentOfRun(id: string): Case | undefined {
+    const named = readRunId(id);
+    const incident = named && this.incident(named.incident);
+    return incident?.runKey === named?.runKey ? incident : undefined;
+  }
+
   latestOf(group: string): Case | undefined {
     return this.#all<Case>("select json from incidents where grp = ? order by id desc limit 1", group)[0];
   }
 
   open(fields: Omit<Incident, "id">): Case {
     const id = this.#number("insert into incidents (queued, rank, json) values (0, 0, '') returning id as n") ?? 0;
-    return { ...fields, id, runKey: newRunKey(), stage: "queued", dueAt: null, payload: null, failures: 0 };
+    return { ...fields, id, runKey: newRunKey(id), stage: "queued", dueAt: null, payload: null, failures: 0 };
   }
 
   changed(incident: Case): void {
@@ -138,6 +141,10 @@ export class Book implements Ledger<Case> {
 
   uncountStart(runKey: string): void {
     this.#sql.exec("delete from starts where run_key = ?", runKey);
+  }
+
+  startsSince(time: number): number {
+    return this.#number("select count(*) as n from starts where at > ?", time) ?? 0;
   }
 
   /** When the hourly limit next allows a start. */

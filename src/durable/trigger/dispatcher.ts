@@ -1,9 +1,11 @@
+import { timestamp } from "../../agent/log/events.ts";
 import type { Env } from "../../env.ts";
 import { logError } from "../../logging.ts";
 import { Problem } from "../../problems.ts";
 import type { TriggerDefinition } from "../../triggers/definition.ts";
 import { WATCHDOG_MS } from "../run/wake.ts";
-import { type Book, type Case, newRunKey } from "./book.ts";
+import { type Book, type Case, HOUR_MS } from "./book.ts";
+import { newRunKey } from "./run-ids.ts";
 import { cancel, start, tell, turnOf } from "./runs.ts";
 
 const AT_ONCE = 10;
@@ -29,6 +31,8 @@ export class Dispatcher {
   readonly #desk: Desk;
   readonly #working = new Map<number, Promise<void>>();
   #pausedUntil = 0;
+  /** Why the latest start failed. It is likely to hold up the next one too. */
+  #trouble: string | undefined;
 
   constructor(desk: Desk) {
     this.#desk = desk;
@@ -55,8 +59,24 @@ export class Dispatcher {
       wakeAt(now + WATCHDOG_MS);
       return;
     }
+    if (book.nextDue(true) === undefined) this.#trouble = undefined;
     book.dropUsedPayloads();
     wakeAt(Math.min(book.nextDue(false) ?? Infinity, Math.max(book.nextDue(true) ?? Infinity, roomAt())));
+  }
+
+  /** Tells why an incident's run is held up, or `undefined` when it has started or is about to. */
+  holdUps(): (incident: Case) => string | undefined {
+    const { book } = this.#desk;
+    const [now, perHour] = [Date.now(), this.#desk.trigger()?.max_runs_per_hour];
+    const room = perHour === undefined ? Infinity : Math.max(0, perHour - book.startsSince(now - HOUR_MS));
+    const isShort = room !== Infinity && book.queueLength() > room;
+    const next = isShort && new Set(book.due(true, Number.MAX_SAFE_INTEGER, room).map(({ id }) => id));
+    const limit = room > 0 ? "by the incidents ahead of it" : `until ${timestamp(book.roomAt(perHour))}`;
+    return ({ id, stage, error }) => {
+      if (stage === "started" || stage === "withdrawn") return undefined;
+      if (stage === "queued" && next && !next.has(id)) return `max_runs_per_hour is used up ${limit}.`;
+      return error ?? this.#trouble;
+    };
   }
 
   /** Holds until nothing more can be done for these incidents just now, or for `waitMs`. */
@@ -90,9 +110,15 @@ export class Dispatcher {
       await cancel(env, turn);
       return this.#caughtUp(incident, incident.stage === "started" ? "started" : "withdrawn");
     }
-    if (incident.stage !== "started") await start(env, turn);
-    else if (!(await tell(env, turn)) && incident.reopenAt > incident.told && !incident.closed) {
-      return this.#update(incident, () => ({ stage: "queued", previousKey: incident.runKey, runKey: newRunKey() }));
+    if (incident.stage !== "started") {
+      await start(env, turn);
+      this.#trouble = undefined;
+    } else if (!(await tell(env, turn)) && incident.reopenAt > incident.told && !incident.closed) {
+      return this.#update(incident, () => ({
+        stage: "queued",
+        previousKey: incident.runKey,
+        runKey: newRunKey(incident.id),
+      }));
     }
     this.#caughtUp(incident, "started");
   }
@@ -112,13 +138,15 @@ export class Dispatcher {
     const { book, name } = this.#desk;
     const refusal = error instanceof Problem ? error.problem : undefined;
     const isFull = refusal?.code === "too_many_live_runs";
+    const reason = refusal?.detail ?? "Storage is unavailable for the moment.";
+    if (incident.stage === "starting") this.#trouble = reason;
     if (isFull) this.#pausedUntil = Date.now() + FULL_AGENT_PAUSE_MS;
     else logError("An incident's run could not be reached, and will be tried again", error, { trigger: name });
     this.#update(incident, ({ stage, failures, runKey }) => {
       if (stage === "starting") book.uncountStart(runKey);
       return {
         stage: stage === "starting" ? "queued" : stage,
-        error: refusal?.detail ?? "Storage is unavailable for the moment.",
+        error: reason,
         ...(!isFull && {
           failures: failures + 1,
           dueAt: Date.now() + Math.min(LONGEST_BACKOFF_MS, 1_000 * 2 ** failures),

@@ -15,7 +15,11 @@ export interface Batch {
   rawJson: string;
 }
 
-export type Filed = Pick<Delivery, "outcome" | "reason" | "alerts"> & { incidents: number[] };
+export type Filed = Pick<Delivery, "outcome" | "reason" | "alerts"> & {
+  incidents: number[];
+  /** Those that were open before and have changed, so that their runs have something to hear. */
+  changed?: number[];
+};
 
 const LISTED_ALERTS = 50;
 /** A payload waits in one row, which holds 2 MB. */
@@ -49,5 +53,9 @@ export function fileBatch(book: Book, journal: Journal, trigger: HookTrigger, ba
   const weight = ({ outcome }: Filing): number => OUTCOMES.indexOf(outcome);
   const { outcome, reason } = filings.reduce((lead, each) => (weight(each) < weight(lead) ? each : lead));
   const listed = filings.slice(0, LISTED_ALERTS).map(({ incident: _incident, ...shown }) => shown);
-  return { outcome, reason, alerts: listed, incidents };
+  const touchedBy = (...outcomes: Filing["outcome"][]): Set<number> =>
+    new Set(filings.flatMap((each) => (outcomes.includes(each.outcome) ? (each.incident ?? []) : [])));
+  const opened = touchedBy("started");
+  const changed = [...touchedBy("escalated", "joined", "resolved")].filter((each) => !opened.has(each));
+  return { outcome, reason, alerts: listed, incidents, changed };
 }

@@ -9,7 +9,7 @@ export interface Delivery {
   reason: string;
   /** The runs that it started or joined. */
   runs: string[];
-  /** Those of them that had not started when the sender was answered. */
+  /** Those of them that were held up when the sender was answered. */
   queued: string[];
   alerts: { key: string; title: string; outcome: Outcome; reason: string }[];
 }

@@ -7,8 +7,9 @@ import type { Alert } from "../../triggers/alert.ts";
 import type { TriggerDefinition } from "../../triggers/definition.ts";
 import { inputOf, messagesIn, newsOf, taskOf } from "../../triggers/input.ts";
 import { runStub } from "../run/run.ts";
-import { runIdFor, type Starter, startFollowUp, startRun } from "../start-run.ts";
+import { type Starter, startFollowUp, startRun } from "../start-run.ts";
 import type { Book, Case } from "./book.ts";
+import { runIdOf } from "./run-ids.ts";
 
 /** An incident at one moment. Alerts that arrive while its run is being called are left for the next turn. */
 export interface Turn {
@@ -37,10 +38,6 @@ function starterFor(name: string): Starter {
   return { id: `trigger:${name}`, name: `trigger:${name}`, admin: false };
 }
 
-export function runIdOf(name: string, runKey: string): Promise<string> {
-  return runIdFor(starterFor(name), runKey);
-}
-
 function isSlack(trigger: TriggerDefinition): boolean {
   return "source" in trigger && trigger.source === "slack";
 }
@@ -52,8 +49,8 @@ export function runRequestOf({ trigger, alerts, news, rawJson }: Turn): { task: 
 
 export async function start(env: Env, turn: Turn): Promise<void> {
   const { name, trigger, incident } = turn;
-  const options = { key: incident.runKey, trigger: name };
-  const previous = incident.previousKey && (await runIdOf(name, incident.previousKey));
+  const options = { id: runIdOf(name, incident.runKey), trigger: name };
+  const previous = incident.previousKey && runIdOf(name, incident.previousKey);
   const body = { agent: trigger.agent, dry_run: trigger.dry_run, ...runRequestOf(turn) };
   const metadata: JsonObject = previous ? { reopens: previous } : {};
   try {
@@ -74,13 +71,13 @@ async function ifLive<T>(pending: PromiseLike<Answer<T>>): Promise<T | null> {
 }
 
 export async function cancel(env: Env, { name, incident }: Turn): Promise<void> {
-  const run = runStub(env, await runIdOf(name, incident.runKey));
+  const run = runStub(env, runIdOf(name, incident.runKey));
   await ifLive(run.cancel(starterFor(name), "The incident has resolved."));
 }
 
 /** False when the run has ended and did not hear. In Slack, a reply to the run's question is its answer. */
 export async function tell(env: Env, { name, trigger, incident, news }: Turn): Promise<boolean> {
-  const run = runStub(env, await runIdOf(name, incident.runKey));
+  const run = runStub(env, runIdOf(name, incident.runKey));
   if (!isSlack(trigger)) {
     const deaf = "on_resolved" in trigger && trigger.on_resolved === "ignore";
     const told = news.filter(({ status }) => !deaf || status === "firing");

@@ -13,9 +13,12 @@ import { Book, type Case, HOUR_MS } from "./book.ts";
 import { Dispatcher } from "./dispatcher.ts";
 import { type Batch, type Filed, fileBatch } from "./intake.ts";
 import { type Delivery, Journal } from "./journal.ts";
-import { runIdOf, runRequestOf, turnOf } from "./runs.ts";
+import { runIdOf } from "./run-ids.ts";
+import { runRequestOf, turnOf } from "./runs.ts";
 
 const LISTED_QUEUE = 100;
+const BEHIND = "Other incidents are ahead of it.";
+const START_WAIT_MS = 20_000;
 
 export function triggerStub(env: Env, name: string): DurableObjectStub<Trigger> {
   return env.TRIGGER.getByName(name);
@@ -76,7 +79,7 @@ export class Trigger extends DurableObject<Env> {
     await this.ctx.storage.deleteAll();
   }
 
-  /** Answers once the alerts are stored, having waited up to `waitMs` for their runs to exist. */
+  /** Answers once the alerts are stored. It waits for no new run, and up to `waitMs` for earlier ones to be told. */
   accept(batch: Batch, waitMs: number): Promise<Answer<Delivery>> {
     return answering(() => {
       const now = Date.now();
@@ -116,23 +119,56 @@ export class Trigger extends DurableObject<Env> {
     return delivery;
   }
 
+  /** A start that failed after the sender was answered shows as queued for as long as it is. */
   deliveries(before: number, limit: number): Promise<Answer<string>> {
-    return answering(() => JSON.stringify(this.#parts.journal.page(before, limit)));
+    return answering(() => {
+      const { book, journal, dispatcher } = this.#parts;
+      const [page, holdUp] = [journal.page(before, limit), dispatcher.holdUps()];
+      const data = page.data.map((delivery) => {
+        const cases = delivery.outcome === "started" ? delivery.runs.flatMap((id) => book.incidentOfRun(id) ?? []) : [];
+        return cases.some(holdUp) ? { ...delivery, ...this.#queuing(cases, delivery.outcome, holdUp) } : delivery;
+      });
+      return JSON.stringify({ ...page, data });
+    });
+  }
+
+  /** Holds while this run is about to start, and refuses while it is queued. Any other id is left to the run's object. */
+  awaitStart(id: string): Promise<Answer<void>> {
+    return answering(async () => {
+      if (!this.#definition) return;
+      const { book, name, dispatcher } = this.#parts;
+      const promised = book.incidentOfRun(id);
+      if (!promised || promised.stage === "started") return;
+      dispatcher.pump();
+      if (!dispatcher.holdUps()(promised) || promised.stage === "starting") {
+        await dispatcher.settle([promised.id], START_WAIT_MS);
+      }
+      const incident = this.#definition && this.#parts.book.incidentOfRun(id);
+      if (!incident || incident.stage === "started") return;
+      if (incident.stage === "withdrawn") {
+        throw new Problem("run_withdrawn", "This run never started: its incident resolved while it was queued.");
+      }
+      throw new Problem("run_queued", `This run is queued. ${dispatcher.holdUps()(incident) ?? BEHIND}`, {
+        fix: `Ask again later. GET /v1/triggers/${name} shows the queue.`,
+        retry_after: 5,
+      });
+    });
   }
 
   /** What changes without a PUT: the queue and the next firing. */
   status(): Promise<Answer<string>> {
-    return answering(async () => {
-      const { book, name } = this.#parts;
+    return answering(() => {
+      const { book, name, dispatcher } = this.#parts;
+      const holdUp = dispatcher.holdUps();
       const [queued, firing] = [book.queueLength(), this.ctx.storage.kv.get<number>("firing")];
-      const queue = book.due(true, Number.MAX_SAFE_INTEGER, LISTED_QUEUE).map(async (incident) => ({
+      const queue = book.due(true, Number.MAX_SAFE_INTEGER, LISTED_QUEUE).map((incident) => ({
         title: book.entriesOf(incident.id)[0]?.alert.title,
         since: timestamp(incident.openedAt),
-        reason: this.#whyQueued(incident),
-        run: await runIdOf(name, incident.runKey),
+        reason: holdUp(incident) ?? BEHIND,
+        run: runIdOf(name, incident.runKey),
       }));
       const next_run_at = firing === undefined ? undefined : timestamp(firing);
-      return JSON.stringify({ next_run_at, queued, queue: await Promise.all(queue) });
+      return JSON.stringify({ next_run_at, queued, queue });
     });
   }
 
@@ -143,7 +179,7 @@ export class Trigger extends DurableObject<Env> {
     try {
       const now = Date.now();
       const fired = this.ctx.storage.transactionSync(() => this.#fire(now));
-      if (fired) await this.#conclude(fired, now, WATCHDOG_MS);
+      if (fired) await this.#conclude(fired, now, 0);
       else this.#parts.dispatcher.pump();
     } catch (error) {
       logError("A trigger's alarm failed and will be set again", error, { trigger: this.ctx.id.name });
@@ -197,29 +233,38 @@ export class Trigger extends DurableObject<Env> {
     else this.ctx.storage.kv.put("firing", next);
   }
 
-  async #conclude({ incidents, ...filed }: Filed, now: number, waitMs: number): Promise<Delivery> {
+  async #conclude({ incidents, changed = [], ...filed }: Filed, now: number, waitMs: number): Promise<Delivery> {
     const { name, dispatcher } = this.#parts;
     this.#sweep(now);
     dispatcher.pump();
-    await dispatcher.settle(incidents, waitMs);
+    // Only its run can say whether an incident needs a new one, whose id belongs in the answer.
+    if (changed.length > 0) await dispatcher.settle(changed, waitMs);
     const cases = this.#cases(incidents).filter(({ stage }) => stage !== "withdrawn");
-    const held = cases.find(({ stage }) => stage === "queued");
-    const waits = held && filed.outcome === "started" && { outcome: "queued" as const, reason: this.#whyQueued(held) };
-    const runs = await Promise.all(cases.map(({ runKey }) => runIdOf(name, runKey)));
-    const queued = runs.filter((_run, index) => cases[index]?.stage !== "started");
-    const delivery = { at: timestamp(now), ...filed, ...waits, runs, queued };
+    const runs = cases.map(({ runKey }) => runIdOf(name, runKey));
+    const delivery = {
+      at: timestamp(now),
+      ...filed,
+      runs,
+      ...this.#queuing(cases, filed.outcome, dispatcher.holdUps()),
+    };
     this.#parts.journal.add(delivery);
     return delivery;
   }
 
-  #cases(ids: number[]): Case[] {
-    return ids.flatMap((id) => this.#parts.book.incident(id) ?? []);
+  /** What a delivery says of those of its incidents that are held up. */
+  #queuing(
+    cases: Case[],
+    outcome: Delivery["outcome"],
+    holdUp: (incident: Case) => string | undefined,
+  ): Pick<Delivery, "queued"> & Partial<Delivery> {
+    const held = cases.filter(holdUp);
+    const reason = held[0] && holdUp(held[0]);
+    const queued = held.map(({ runKey }) => runIdOf(this.#parts.name, runKey));
+    return { queued, ...(reason && outcome === "started" && { outcome: "queued", reason }) };
   }
 
-  #whyQueued({ error }: Case): string {
-    const roomAt = this.#parts.book.roomAt(this.#definition?.max_runs_per_hour);
-    if (roomAt > Date.now()) return `max_runs_per_hour is used up until ${timestamp(roomAt)}.`;
-    return error ?? "Other incidents are ahead of it.";
+  #cases(ids: number[]): Case[] {
+    return ids.flatMap((id) => this.#parts.book.incident(id) ?? []);
   }
 
   #sweep(now: number): void {

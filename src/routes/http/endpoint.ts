@@ -4,6 +4,7 @@ import type { Env } from "../../env.ts";
 import { accepted, Problem } from "../../problems.ts";
 import { authenticate, type Caller, requireScope, type Scope } from "./auth.ts";
 import { readJson } from "./body.ts";
+import { onceStarted } from "./promised-runs.ts";
 
 /** One description of a route serves to authorise it, to validate it and to document it. */
 export interface Contract<P = unknown, Q = unknown, B = unknown> {
@@ -58,7 +59,10 @@ export function endpoint<P = unknown, Q = unknown, B = unknown>(
       const params = (contract.params && accepted(check(contract.params, pathParams))) as P;
       const query = (querySchema && accepted(check<unknown>(querySchema, given))) as Q;
       const body = (contract.body && accepted(check(contract.body, await readJson(request)))) as B;
-      return handle({ ...incoming, caller, params, query, body });
+      const answer = (): Response | Promise<Response> => handle({ ...incoming, caller, params, query, body });
+      return contract.path.startsWith("/v1/runs/{id}")
+        ? onceStarted(env, caller, pathParams.id ?? "", answer)
+        : answer();
     },
   };
 }

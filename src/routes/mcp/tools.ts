@@ -10,6 +10,7 @@ import { startRun } from "../../durable/start-run.ts";
 import type { Env } from "../../env.ts";
 import { accepted, unwrap } from "../../problems.ts";
 import { type Caller, requireScope, type Scope } from "../http/auth.ts";
+import { onceStarted } from "../http/promised-runs.ts";
 import { loadReport } from "../reports.ts";
 
 export interface McpTool {
@@ -67,7 +68,8 @@ export const mcpTools: McpTool[] = [
       scope: "read",
       input: z.strictObject({ run_id, wait_seconds: waitSeconds.default(0) }),
     },
-    async (env, caller, args) => (await unwrap(runStub(env, args.run_id).read(caller, args.wait_seconds * 1000))).json,
+    (env, caller, { run_id: id, wait_seconds }) =>
+      onceStarted(env, caller, id, async () => (await unwrap(runStub(env, id).read(caller, wait_seconds * 1000))).json),
   ),
   tool(
     {
