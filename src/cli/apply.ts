@@ -16,7 +16,7 @@ interface Definition {
 
 /** Checks every definition before it saves any. Agents go first, since triggers name them. */
 export async function apply(paths: string[], options: Common & { check?: boolean }): Promise<number> {
-  const read = [...new Set(paths.flatMap(filesIn))].flatMap(readSources).map(definitionOf);
+  const read = [...new Set(paths.flatMap(filesIn))].flatMap((file) => readSources(file)).map(definitionOf);
   const definitions = read.toSorted((a, b) => a.kind.localeCompare(b.kind));
   const waymark = connect(options);
   const faults: string[] = [];

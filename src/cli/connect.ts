@@ -10,8 +10,9 @@ export interface Common {
   json?: boolean;
 }
 
-export function addressOf({ url }: Common): string {
-  const given = (url ?? readVariables(".dev.vars", process.env).WAYMARK_URL ?? "127.0.0.1:8787").trim();
+export function addressOf({ url, state }: Common): string {
+  const named = url ?? readVariables(".dev.vars", process.env).WAYMARK_URL;
+  const given = (named ?? `127.0.0.1:${Number(readIfPresent(join(state, "port"))) || 8787}`).trim();
   if (given.includes("://")) return given;
   return `${isLoopback(`http://${given}`) ? "http" : "https"}://${given}`;
 }

@@ -32,7 +32,7 @@ export async function doctor(names: string[], flags: Common): Promise<number> {
   const agents = await (names.length > 0
     ? Promise.all(names.map((name) => waymark.agents.get(name)))
     : waymark.agents.list());
-  report("key", { status: "ok", detail: `${addressOf(flags)} accepts it.` });
+  report("key", { status: "ok", detail: `${new URL(addressOf(flags)).origin} accepts it.` });
   const byModel = Map.groupBy(agents, ({ model }) => JSON.stringify(model ?? null));
   for (const users of byModel.size > 0 ? byModel.values() : [[]]) {
     const model = users[0]?.model;

@@ -1,10 +1,11 @@
 // YAML and JSON files, read so that a fault in a field can be traced to its line.
-import { readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { type Document, isAlias, isMap, isNode, isScalar, isSeq, LineCounter, parseAllDocuments } from "yaml";
 import { type Fault, type Json, parseJson } from "../client/index.ts";
 import { readIfPresent } from "../local/files.ts";
 import { messageOf, SetupError } from "../local/setup-error.ts";
+import { misreading, syntaxSlip, tidied } from "./slips.ts";
 
 export interface Source {
   file: string;
@@ -21,33 +22,39 @@ export function filesIn(path: string): string[] {
   return names.sort().map((name) => join(path, name));
 }
 
-export function readSources(file: string): [Source, ...Source[]] {
+/** With `strict` off, for files that others wrote, only bad syntax is refused. */
+export function readSources(file: string, { strict = true } = {}): [Source, ...Source[]] {
   const text = readIfPresent(file);
   if (text === undefined) throw new SetupError(`There is no file ${file}.`);
-  return parseSources(file, text);
+  return parseSources(file, text, strict);
 }
 
-export function readSource(file: string): Source {
-  const [source, another] = readSources(file);
+export function readSource(file: string, options?: { strict: boolean }): Source {
+  const [source, another] = readSources(file, options);
   if (another) throw new SetupError(`${file} must hold one document, and holds several.`);
   return source;
 }
 
 /** A flag's value: JSON or YAML, or `@file`. */
 export function readValue(flag: string, text: string): Json {
+  if (/^[^@\s]+\.(json|ya?ml)$/i.test(text) && existsSync(text)) {
+    throw new SetupError(`To read ${flag} from that file, write @${text}. To send its name, put it in quotes.`);
+  }
   return (text.startsWith("@") ? readSource(text.slice(1)) : parseSources(flag, text)[0]).value;
 }
 
 /** JSON is read as the YAML that it is. Throws `SetupError` for bad syntax, and for a file with nothing in it. */
-function parseSources(file: string, text: string): [Source, ...Source[]] {
+function parseSources(file: string, given: string, strict = true): [Source, ...Source[]] {
+  const isJson = /\.json$/i.test(file);
+  const text = tidied(given, isJson);
   const lineCounter = new LineCounter();
   const place = (offset: number): string => {
     const { line, col } = lineCounter.linePos(offset);
     return `${file}:${line}:${col}`;
   };
   const documents = parseAllDocuments(text, { lineCounter, intAsBigInt: true, merge: true, prettyErrors: false });
-  const [error] = documents.flatMap((document) => [...document.errors, ...document.warnings]);
-  if (error) throw new SetupError(`${place(error.pos[0])}: ${error.message}`);
+  const slip = syntaxSlip(text, documents) ?? (strict ? misreading(documents, isJson) : undefined);
+  if (slip) throw new SetupError(`${place(slip.offset)}: ${slip.message}`);
   const [first, ...rest] = documents
     .filter(({ contents }) => contents && !(isScalar(contents) && contents.source === "" && contents.value === null))
     .map((document) => ({

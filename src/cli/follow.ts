@@ -2,8 +2,9 @@ import { asText } from "../agent/values/json.ts";
 import { hasEnded, type Run, type RunRequest, type Waymark, WaymarkError } from "../client/index.ts";
 import { SetupError } from "../local/setup-error.ts";
 import { Checklist } from "./checklist.ts";
+import { Editor } from "./editor.ts";
 import { EXIT, explain } from "./exit.ts";
-import { isLive, note, print, printJson } from "./output.ts";
+import { callText, isLive, note, print, printJson } from "./output.ts";
 import { ask, requestText } from "./requests.ts";
 
 export interface FollowOptions {
@@ -94,9 +95,10 @@ export async function follow(waymark: Waymark, first: Run, { json, wait }: Follo
 
 /** Gives false when the person leaves the request open. */
 async function decideAtPrompt(waymark: Waymark, run: Run, request: RunRequest, settled: AbortSignal): Promise<boolean> {
+  const editor = new Editor(request.kind === "write" ? request.args : run.plan);
   for (;;) {
     try {
-      const choice = await ask(run, request, settled);
+      const choice = await ask(request, editor, settled);
       if (choice) await waymark.runs.decide(run.id, { request_id: request.id, ...choice });
       return choice !== undefined;
     } catch (error) {
@@ -111,7 +113,7 @@ async function decideAtPrompt(waymark: Waymark, run: Run, request: RunRequest, s
   }
 }
 
-function conclude({ id, status, result, error, requests }: Run): void {
+function conclude({ id, status, result, error, handoff, requests }: Run): void {
   if (status === "waiting") {
     for (const request of requests) note(`Decide with: waymark approve ${id} --request ${request.id}`);
     return;
@@ -119,5 +121,7 @@ function conclude({ id, status, result, error, requests }: Run): void {
   if (error) note(`${status}: ${error.message} (${error.code})`, "red");
   else if (status !== "succeeded") note(status, "red");
   else if (result?.outcome !== "completed") note(`The outcome is ${result?.outcome}.`, "yellow");
+  for (const write of handoff?.writes_done ?? []) note(`Written: ${callText(write)}`);
+  for (const write of handoff?.writes_unknown ?? []) note(`May have been written: ${callText(write)}`, "yellow");
   if (result) print(asText(result.answer));
 }

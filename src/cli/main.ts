@@ -5,6 +5,7 @@ import { apply } from "./apply.ts";
 import { compare } from "./compare.ts";
 import { doctor } from "./doctor.ts";
 import { EXIT, explain } from "./exit.ts";
+import { importTools } from "./import.ts";
 import { init, packageFile } from "./init.ts";
 import { print } from "./output.ts";
 import { approve, cancel, list, report, run, watch } from "./runs.ts";
@@ -47,8 +48,8 @@ function apiCommand(name: string, description: string): Command {
   return program
     .command(name)
     .description(description)
-    .option("--url <url>", "where Waymark is (default: WAYMARK_URL, or http://127.0.0.1:8787)", named)
-    .option("--state <dir>", "where a local server keeps its key", named, ".waymark")
+    .option("--url <url>", "where Waymark is (default: WAYMARK_URL, or the local server)", named)
+    .option("--state <dir>", "where a local server keeps its key and port", named, ".waymark")
     .option("--json", "print JSON, and never prompt");
 }
 
@@ -86,6 +87,12 @@ apiCommand("apply", "save agents and triggers from YAML or JSON")
   .argument("<paths...>", "files, or folders of them")
   .option("--check", "only validate")
   .action(exits(apply));
+
+apiCommand("import", "print an OpenAPI 3 document's operations as an agent's tools")
+  .argument("<file>", "the document, in YAML or JSON")
+  .argument("[operations...]", 'by operationId or as "GET /path"; all by default')
+  .option("--base-url <url>", "instead of the document's server", named)
+  .action(exits(importTools));
 
 program
   .command("schema")

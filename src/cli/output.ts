@@ -7,12 +7,16 @@ export const isLive = process.stderr.isTTY === true && process.env.TERM !== "dum
 
 /** Text from tools and models could otherwise move the cursor, or reorder what an approver reads. */
 export function harmless(text: string): string {
-  return text
-    .replaceAll("\r\n", "\n")
-    .replace(
-      /(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu,
-      (char) => `\\u${char.charCodeAt(0).toString(16).padStart(4, "0")}`,
-    );
+  return text.replaceAll("\r\n", "\n").replace(/(?![\n\t])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu, escaped);
+}
+
+/** A call in full. Characters with no shape are spelt out, so that a value cannot pose as another. */
+export function callText({ tool, args }: { tool: string; args: unknown }): string {
+  return `${tool} ${JSON.stringify(args).replace(/\p{Cf}/gu, escaped)}`;
+}
+
+function escaped(char: string): string {
+  return char.replace(/./gs, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }
 
 export function oneLine(text: string): string {

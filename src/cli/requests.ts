@@ -1,20 +1,16 @@
 // A run's open requests, as they are shown and decided at the prompt.
-import { spawnSync } from "node:child_process";
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
 import { createInterface } from "node:readline/promises";
-import type { Decision, JsonObject, Run, RunRequest, ShownWrite } from "../client/index.ts";
-import { SetupError } from "../local/setup-error.ts";
-import { readSource, readValue } from "./documents.ts";
-import { note } from "./output.ts";
+import type { Decision, JsonObject, RunRequest, ShownWrite } from "../client/index.ts";
+import { readValue } from "./documents.ts";
+import type { Editor } from "./editor.ts";
+import { callText, note } from "./output.ts";
 
 type Choice = Omit<Decision, "request_id">;
 
 /** The arguments are never shortened: they are what an approval binds. */
 function writeText({ tool, args, waiting_for, conditional }: ShownWrite): string {
   const unknown = waiting_for?.length ? ` (not known yet: ${waiting_for.join(", ")})` : "";
-  return `  ${tool} ${JSON.stringify(args)}${conditional ? " (only if its condition holds)" : ""}${unknown}`;
+  return `  ${callText({ tool, args })}${conditional ? " (only if its condition holds)" : ""}${unknown}`;
 }
 
 export function requestText(request: RunRequest): string {
@@ -29,14 +25,14 @@ export function requestText(request: RunRequest): string {
     case "question":
       return [request.question, ...(request.options ?? []).map((each, at) => `  ${at + 1}. ${each}`)].join("\n");
     case "client_tool":
-      return `The run needs the result of ${request.tool} ${JSON.stringify(request.args)}`;
+      return `The run needs the result of ${callText(request)}`;
     case "unknown_outcome":
-      return `This write may or may not have happened: ${request.tool} ${JSON.stringify(request.args)}\n  ${request.error.message}`;
+      return `This write may or may not have happened: ${callText(request)}\n  ${request.error.message}`;
   }
 }
 
 /** Gives `undefined` when the person leaves it open. Rejects when `signal` aborts. */
-export async function ask(run: Run, request: RunRequest, signal: AbortSignal): Promise<Choice | undefined> {
+export async function ask(request: RunRequest, editor: Editor, signal: AbortSignal): Promise<Choice | undefined> {
   const line = (prompt: string): Promise<string | undefined> => readLine(prompt, signal);
   const pick = async (...words: string[]): Promise<string | undefined> => {
     for (;;) {
@@ -62,7 +58,7 @@ export async function ask(run: Run, request: RunRequest, signal: AbortSignal): P
       : { action: word === "retry" ? word : word === "done" ? "assume_done" : "assume_failed" };
   }
   const word = await pick("approve", "edit", "reject");
-  if (word === "edit") return editOf(request, inEditor(request.kind === "plan" ? run.plan : request.args));
+  if (word === "edit") return editOf(request, editor.open());
   if (word !== "reject") return word ? { action: "approve" } : undefined;
   const feedback = await line(
     `What should change? (blank ${request.kind === "plan" ? "cancels the run" : "to not say"}): `,
@@ -90,18 +86,4 @@ async function readLine(prompt: string, signal: AbortSignal): Promise<string | u
   } finally {
     terminal.close();
   }
-}
-
-/** An edit approves, so a file that is left as it was decides nothing. A file that cannot be read is kept. */
-function inEditor(value: unknown): unknown {
-  const folder = mkdtempSync(join(tmpdir(), "waymark-"));
-  const file = join(folder, "edit.json");
-  writeFileSync(file, `${JSON.stringify(value, null, 2)}\n`);
-  const editor = process.env.VISUAL || process.env.EDITOR || (process.platform === "win32" ? "notepad" : "vi");
-  const { status } = spawnSync(`${editor} "${file}"`, { shell: true, stdio: [0, 2, 2] });
-  const edited = status === 0 ? readSource(file).value : value;
-  rmSync(folder, { recursive: true });
-  if (status !== 0) throw new SetupError(`${editor} failed. Set EDITOR to another editor.`);
-  if (JSON.stringify(edited) === JSON.stringify(value)) throw new SetupError("Nothing was changed.");
-  return edited;
 }

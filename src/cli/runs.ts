@@ -66,6 +66,9 @@ interface DecisionFlags extends Common, FollowOptions {
 }
 
 export async function approve(id: string, flags: DecisionFlags): Promise<number> {
+  if (flags.feedback !== undefined && !flags.reject) {
+    throw new SetupError("--feedback goes with --reject. Nothing was decided.");
+  }
   const waymark = connect(flags);
   const request = chosenRequest(await waymark.runs.get(id), flags.request);
   const choice = choiceOf(request, flags);

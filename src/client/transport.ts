@@ -31,7 +31,11 @@ export class Transport {
 
   constructor(options: ClientOptions) {
     if (!("rawJSON" in JSON)) throw new Error("Waymark's client needs JSON.rawJSON: Node 22, or a current browser.");
-    this.url = options.url.trim().replace(/\/+$/, "");
+    // People also give the console's link, and the API's prefix.
+    this.url = options.url
+      .trim()
+      .replace(/[?#].*/, "")
+      .replace(/(\/v1)?\/*$/, "");
     if (!/^https?:\/\//i.test(this.url)) throw new TypeError(`url must begin with http:// or https://: "${this.url}"`);
     const key = options.key?.trim();
     if (!key || /[^ -~]/.test(key)) throw new TypeError("key must be an API key or a run token, in plain ASCII.");

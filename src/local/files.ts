@@ -5,11 +5,19 @@ import { codeOf, messageOf, SetupError } from "./setup-error.ts";
 export function readIfPresent(path: string): string | undefined {
   try {
     const bytes = readFileSync(path);
-    return new TextDecoder(bytes[0] === 0xff && bytes[1] === 0xfe ? "utf-16le" : "utf-8").decode(bytes);
+    return new TextDecoder(encodingOf(bytes), { fatal: true }).decode(bytes);
   } catch (error) {
     if (codeOf(error) === "ENOENT") return undefined;
+    if (codeOf(error) === "ERR_ENCODING_INVALID_ENCODED_DATA") {
+      throw new SetupError(`${path} is not UTF-8 text. Save it as UTF-8.`);
+    }
     throw new SetupError(`Could not read ${path}: ${messageOf(error)}`);
   }
+}
+
+function encodingOf([first, second]: Uint8Array): string {
+  if ((first === 0xff && second === 0xfe) || second === 0) return "utf-16le";
+  return (first === 0xfe && second === 0xff) || first === 0 ? "utf-16be" : "utf-8";
 }
 
 /** Only the owner can read the file, and a crash leaves either the old text or the new. */

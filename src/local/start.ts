@@ -1,5 +1,7 @@
 // What `waymark serve`, `npm start` and `npm run dev` share: variables, the practice company, the examples and shutdown.
-import { mkdirSync } from "node:fs";
+import { mkdirSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { replaceFile } from "./files.ts";
 import { loadExamples, startKeptCompany } from "./practice.ts";
 import { requireFreePort } from "./serve.ts";
 import { exitWith, messageOf, SetupError } from "./setup-error.ts";
@@ -33,7 +35,11 @@ export async function startLocally(
   // The company comes first, because runs that were under way resume as soon as the Worker is up.
   const company = await startKeptCompany(stateDir);
   const worker = await startWorker({ port, stateDir, vars: { ...vars, WAYMARK_API_KEY: key } });
+  // The other commands find the server by this file.
+  const portFile = join(stateDir, "port");
+  replaceFile(portFile, `${new URL(worker.url).port}\n`);
   stopOnSignal(async () => {
+    rmSync(portFile, { force: true });
     await worker.stop();
     await company.close();
   });

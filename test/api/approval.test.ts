@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { calls, statuses } from "../support/api.ts";
 import { Raw } from "../support/echo-tools.ts";
+import { serveReplies } from "../support/tool-server.ts";
 import { useWaymark } from "../support/waymark.ts";
 
 const { api, model, tools } = await useWaymark();
@@ -274,6 +275,18 @@ describe("cancelling", () => {
     expect((await api.post(run, "cancel")).status).toBe("cancelled");
     expect(await api.logged(run, "run.finished")).toHaveLength(1);
     expect(tools.order()).toEqual([]);
+  });
+
+  test("a read in flight is hung up on, and is not tried again", async () => {
+    const hungUp = Promise.withResolvers();
+    const { origin, received } = await serveReplies((response) => response.on("close", hungUp.resolve));
+    const name = await api.agent({ tools: [{ name: "slow", effect: "read", http: { url: origin } }] });
+    const run = await api.start(name, plan({ id: "slow", tool: "slow" }));
+    await expect.poll(() => received.length).toBe(1);
+    expect((await api.post(run, "cancel")).status).toBe("cancelled");
+    await hungUp.promise;
+    expect(await api.logged(run, "tool.finished")).toMatchObject([{ status: "cancelled" }]);
+    expect(received).toHaveLength(1);
   });
 
   test("a write in flight settles before the run ends, and the next never starts", async () => {

@@ -4,6 +4,7 @@ import { dirname, join } from "node:path";
 import { afterAll, describe, expect, test } from "vitest";
 import { calls, ROOT_KEY } from "../support/api.ts";
 import { waymark } from "../support/cli.ts";
+import { Raw } from "../support/echo-tools.ts";
 import { useWaymark } from "../support/waymark.ts";
 
 const { api, model, tools, url } = await useWaymark();
@@ -49,6 +50,11 @@ describe("apply", () => {
 
   test.for([
     ["twice.yaml", "description: a\ndescription: b", /^twice.yaml:2:1: .*unique/],
+    [
+      "limit.yaml",
+      "tools:\n  - name: t\n    parameters:\n      type: object\n      properties:\n        amount:\n          maximum: 1,000",
+      /^limit.yaml:7:11: .*maximum must be a number/,
+    ],
     ["empty.yaml", "# nothing\n", /is empty/],
     ["function.yaml", "tools:\n  - function: mine", /^function.yaml:2:5: .*not a function of this Worker/],
   ])("refuses %s", async ([file, text, reason]) => {
@@ -83,6 +89,17 @@ describe("runs, with output piped", () => {
     expect(tools.calls.map(({ tool }) => tool)).toEqual(["look"]);
   });
 
+  test("feedback alone approves nothing, hidden characters are spelt out, and an unknown write is named", async () => {
+    tools.on("act", () => new Raw(500));
+    const run = await api.settled(await api.start(await acting(), { input: { id: "a\u200b\u{e0041}" } }));
+    expect(await cli("approve", run.id, "--feedback", "Do not")).toMatchObject({ code: 2 });
+    expect(tools.got("act")).toEqual([]);
+    const call = 'act {"id":"a\\u200b\\udb40\\udc41"}';
+    expect(await cli("approve", run.id)).toMatchObject({ code: 3, err: expect.stringContaining(call) });
+    expect((await cli("cancel", run.id)).out).toBe("cancelled\n");
+    expect((await cli("watch", run.id)).err).toContain(`May have been written: ${call}`);
+  });
+
   test("a question takes an answer, and the model's text cannot steer the terminal", async () => {
     model.script(calls("ask_user", { question: "Which?", uncertainty: "risk" }), "B\x1b[2J");
     const { id } = await api.run({ planning: { mode: "never" } });
@@ -90,6 +107,22 @@ describe("runs, with output piped", () => {
     expect(await cli("approve", id, "--answer", "The second")).toMatchObject({ code: 0, out: "B\\u001b[2J\n" });
     expect(model.requests[1].text).toContain("The second");
   });
+});
+
+test("import turns an OpenAPI document in YAML into an agent that can be applied and run", async () => {
+  const document = `openapi: 3.1.0
+paths:
+  /look:
+    get:
+      parameters: [{in: query, name: id, schema: {maximum: 9223372036854775807, example: 007}}]
+      operationId: look
+    delete: {}`;
+  const { out } = await cli("import", write("api.yaml", document), "look", "--base-url", tools.url);
+  expect(out).toContain("maximum: 9223372036854775807");
+  expect((await cli("apply", write("imported.yaml", out))).code).toBe(0);
+  const plan = { steps: [{ id: "look", tool: "look", args: { id: 1 } }], answer: "Done." };
+  expect((await api.settled(await api.start("imported", { plan }))).status).toBe("succeeded");
+  expect(tools.order()).toEqual(["look"]);
 });
 
 test("compare shows its progress, and fails when a case does", async () => {
@@ -127,9 +160,12 @@ describe("doctor", () => {
   });
 });
 
-test("the key comes from the local state, a wrong key exits with 4, and a wrong flag with 2", async () => {
+test("the key and the port come from the local state, a wrong key exits with 4, and a wrong flag with 2", async () => {
   write("state/api-key", `${ROOT_KEY}\n`);
-  expect((await waymark(["runs", "--state", "state", "--url", url.replace("http://", "")], folder)).code).toBe(0);
+  write("state/port", `${new URL(url).port}\n`);
+  for (const address of [[], ["--url", `${new URL(url).host}/v1/`], ["--url", `${url}/#/runs`]]) {
+    expect((await waymark(["runs", "--state", "state", ...address], folder)).code).toBe(0);
+  }
   const refused = await waymark(["runs", "--url", url, "--json"], folder, { WAYMARK_API_KEY: "wrong" });
   expect([refused.code, JSON.parse(refused.out).error.code]).toEqual([4, "unauthorized"]);
   expect(await cli("runs", "--limit", "many")).toMatchObject({ code: 2, err: expect.stringContaining("--limit") });

@@ -44,9 +44,9 @@ async function triage(project) {
     const url = /http:\S+/.exec(line)?.[0];
     assert.ok(url, `waymark serve did not start: ${line}`);
     assert.match(await (await fetch(url)).text(), /console\.js/);
-    const start = [bin, "run", "triage", "Triage this login", "--input", LOGIN, "--url", url, "--json"];
+    const start = [bin, "run", "triage", "Triage this login", "--input", LOGIN, "--json"];
     const { id } = JSON.parse(run(project, start, { expected: 3 }));
-    assert.match(run(project, [bin, "approve", id, "--url", url]), /account suspended, 2 sessions revoked/);
+    assert.match(run(project, [bin, "approve", id]), /account suspended, 2 sessions revoked/);
   } finally {
     server.kill();
     await exited;

@@ -70,6 +70,7 @@ function decodePointer(segment: string): string {
 }
 
 const TYPES = ["object", "array", "string", "number", "integer", "boolean", "null"];
+const LIMIT = /^((min|max)(imum|Length|Items|Properties)|multipleOf)$/;
 
 /** The slips in a hand-written schema that would otherwise show only when a run uses it. */
 export function lintSchema(schema: Json, field: string): Fault[] {
@@ -83,6 +84,11 @@ export function lintSchema(schema: Json, field: string): Fault[] {
   for (const key of ["required", "enum"]) {
     if (schema[key] === undefined || Array.isArray(schema[key])) continue;
     faults.push({ field: `${field}.${key}`, message: "must be a list" });
+  }
+  // The validator compares with whatever is there, so a limit such as "1,000" would let every value through.
+  for (const [key, limit] of Object.entries(schema)) {
+    if (!LIMIT.test(key) || typeof limit === "number" || isBigNumber(limit)) continue;
+    faults.push({ field: `${field}.${key}`, message: "must be a number" });
   }
   try {
     if (typeof schema.pattern === "string") new RegExp(schema.pattern, "u");

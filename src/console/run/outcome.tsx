@@ -1,7 +1,7 @@
 import type { VNode } from "preact";
 import type { Run } from "../../client/index.ts";
 import { Prose } from "../ui/code.tsx";
-import { words } from "../ui/format.ts";
+import { revealed, words } from "../ui/format.ts";
 import { Card, Facts } from "../ui/layout.tsx";
 import { Status } from "../ui/status.tsx";
 
@@ -20,7 +20,7 @@ function listed(items: string[] = []): VNode | false {
 }
 
 export function Outcome({ run: { result, error, handoff, status }, draft }: { run: Run; draft: string }): VNode {
-  const call = ({ tool, args }: { tool: string; args: unknown }): string => `${tool} ${JSON.stringify(args)}`;
+  const call = ({ tool, args }: { tool: string; args: unknown }): string => revealed(`${tool} ${JSON.stringify(args)}`);
   return (
     <>
       {status === "running" && draft && (

@@ -41,9 +41,11 @@ export function ReportView({ run }: { run: Run }): VNode {
               of={{
                 "Left the plan at": data.divergence && `${data.divergence.step}: ${data.divergence.reason}`,
                 "Likely cause": data.blame?.reason,
-                Evidence: data.result?.evidence
-                  .map((id) => data.calls.find((call) => call.call_id === id)?.tool ?? id)
-                  .join(", "),
+                Evidence: [
+                  ...new Set(
+                    data.result?.evidence.map((id) => data.calls.find((call) => call.call_id === id)?.tool ?? id),
+                  ),
+                ].join(", "),
               }}
             />
           </Card>

@@ -11,15 +11,15 @@ const EXAMPLES: (NewRun & { shows: string })[] = [
     agent: "triage",
     task: "Triage a suspicious login",
     input: { kind: "login", user: "alice@example.com", ticket: "SEC-101" },
-    shows: "Reads in parallel, then asks before it writes.",
+    shows: "Reads in parallel, asks before writing.",
   },
   {
     agent: "offboarding",
     task: "Offboard Carol",
     input: { user: "carol@example.com" },
-    shows: "One approval for changes across 13 systems.",
+    shows: "One approval covers 13 systems.",
   },
-  { agent: "refund", task: "Settle ticket SUP-302", shows: "A large refund waits for you. Needs a model." },
+  { agent: "refund", task: "Settle ticket SUP-302", shows: "A large refund waits. Needs a model." },
 ];
 
 /** Only for an agent whose tools are all on loopback, so that a real agent of the same name is never given one. */

@@ -54,7 +54,7 @@ export function RunsPage({ query }: { query: URLSearchParams }): VNode {
             {trigger ? `Trigger: ${trigger}` : "One thread"} <Icon name="cross" />
           </button>
         )}
-        <Search label="Search the listed runs" value={search} onChange={setSearch} />
+        <Search label="Search this list" value={search} onChange={setSearch} />
       </div>
       <RunList key={query.toString()} filter={filter} search={search.trim().toLowerCase()} />
     </Page>
