@@ -22,8 +22,9 @@ const SEED_RUNS = `with recursive n(i) as (select ?1 union all select i + 1 from
   select 'run_' || hex(randomblob(12)), 'agent-' || cast(i % 10 as integer), 1 + cast(i * 3 / ${RUNS} as integer), 'succeeded', 'thread',
     cast(${start} + i * ${SPAN_MS / RUNS} as integer), ${end}, 30, '{}', hex(randomblob(750)),
     i % 3 = 0, 1, i % 7 > 0, i % 7 > 0, i % 40, i % 9, i % 12, i % 9000, 0.01, 1, i % 3 = 0, (i % 3 = 0) * 0.9 from n`;
-const SEED_TOTALS = `insert into daily_totals (day, agent, agent_version, planned, ${MEASURES.join(", ")})
-  select created_at - created_at % ${DAY_MS}, agent, agent_version, planned, ${MEASURES.map((name) => `sum(${name})`).join(", ")}
+const seedTotals = (table: string, unit: string, ms: number): string =>
+  `insert into ${table} (${unit}, agent, agent_version, planned, ${MEASURES.join(", ")})
+  select created_at - created_at % ${ms}, agent, agent_version, planned, ${MEASURES.map((name) => `sum(${name})`).join(", ")}
   from runs group by 1, 2, 3, 4`;
 
 const month = { since: end - 31.3 * DAY_MS, until: end - 1.2 * DAY_MS };
@@ -36,8 +37,13 @@ const QUERIES: [name: string, query: string, where: string][] = [
   ["30 days, cut inside a day at both ends", range(month), between(month)],
   ["Everything, also by day (900 groups)", "period=day", "true"],
   ["48 hours, by hour", `period=hour&${range(twoDays)}`, between(twoDays)],
-  ["90 days by hour, one agent", `period=hour&agent=agent-3&since=${iso(start)}`, "agent = 'agent-3'"],
-  ["90 days by hour, every agent", `period=hour&since=${iso(start)}`, "true"],
+  [
+    "90 days by hour, one agent (first of 3 pages)",
+    `period=hour&agent=agent-3&since=${iso(start)}`,
+    "agent = 'agent-3'",
+  ],
+  ["90 days by hour, every agent (first of 22 pages)", `period=hour&since=${iso(start)}`, "true"],
+  ["90 days by hour, ungrouped (first of 3 pages)", `period=hour&group_by=none&since=${iso(start)}`, "true"],
 ];
 
 await build();
@@ -49,7 +55,8 @@ try {
       .prepare(SEED_RUNS)
       .bind(from, from + 10_000)
       .run();
-  await db.prepare(SEED_TOTALS).run();
+  await db.prepare(seedTotals("daily_totals", "day", DAY_MS)).run();
+  await db.prepare(seedTotals("hourly_totals", "hour", DAY_MS / 24)).run();
   console.log(`${RUNS} runs, ${availableParallelism()} cores, ${SAMPLES} requests each. Target: ${TARGET_MS} ms.\n`);
   console.log("| Query | Runs counted | Median, ms | Slowest, ms | Target |\n|---|---|---|---|---|");
   for (const [name, query, where] of QUERIES) {

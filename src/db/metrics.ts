@@ -1,47 +1,10 @@
 import { type SQL, sql } from "drizzle-orm";
-import type { BatchItem } from "drizzle-orm/batch";
 import type { MeasureRow } from "../agent/metrics/figures.ts";
-import { MEASURES, type Measures } from "../agent/metrics/measures.ts";
+import { MEASURES } from "../agent/metrics/measures.ts";
 import type { Database } from "./database.ts";
-import { dailyTotals } from "./schema.ts";
+import { TOTALS } from "./totals.ts";
 
-const DAY_MS = 86_400_000;
-const END_OF_TIME = 100_000_000 * DAY_MS;
-
-/** Guards a statement that must take effect once. It has to go ahead of the run's summary in their batch. */
-export function notYetFinished(id: string): SQL {
-  return sql`not exists (select 1 from runs where id = ${id} and finished_at is not null)`;
-}
-
-function addToDay(db: Database, select: SQL): BatchItem<"sqlite"> {
-  const { day, agent, agentVersion, planned } = dailyTotals;
-  const set = Object.fromEntries(MEASURES.map((name) => [name, sql.raw(`daily_totals.${name} + excluded.${name}`)]));
-  return db
-    .insert(dailyTotals)
-    .select(select)
-    .onConflictDoUpdate({ target: [day, agent, agentVersion, planned], set });
-}
-
-export function addToTotals(
-  db: Database,
-  run: { id: string; agent: string; agentVersion: number; createdAt: number },
-  measures: Measures,
-): BatchItem<"sqlite"> {
-  const day = run.createdAt - (run.createdAt % DAY_MS);
-  const values = [day, run.agent, run.agentVersion, measures.planned, ...MEASURES.map((name) => measures[name])];
-  const list = sql.join(
-    values.map((value) => sql`${value}`),
-    sql`, `,
-  );
-  return addToDay(db, sql`select ${list} where ${notYetFinished(run.id)}`);
-}
-
-/** Goes ahead of deleting the run's row. */
-export function takeFromTotals(db: Database, id: string): BatchItem<"sqlite"> {
-  const negated = MEASURES.map((name) => `-${name}`).join(", ");
-  const columns = sql.raw(`created_at - created_at % ${DAY_MS}, agent, agent_version, planned, ${negated}`);
-  return addToDay(db, sql`select ${columns} from runs where id = ${id} and ended = 1`);
-}
+const END_OF_TIME = 100_000_000 * TOTALS.day.ms;
 
 const PERIOD_STARTS = {
   hour: "strftime('%Y-%m-%dT%H:00:00Z', at / 1000, 'unixepoch')",
@@ -59,29 +22,49 @@ export interface MetricsQuery {
   period?: keyof typeof PERIOD_STARTS;
 }
 
-/** Whole days come from their totals, and only the part-days at either end from the runs themselves. */
-export function sumMeasures(db: Database, query: MetricsQuery): Promise<MeasureRow[]> {
-  const { agents, version, since = 0, until = END_OF_TIME, by, period } = query;
-  const firstDay = period === "hour" ? until : Math.min(until, Math.ceil(since / DAY_MS) * DAY_MS);
-  const lastDay = Math.max(firstDay, Math.floor(until / DAY_MS) * DAY_MS);
-  const columns = sql.raw(`agent, agent_version as version, planned, ${MEASURES.join(", ")}`);
+function rowsOf(table: SQL, at: SQL, from: number, to: number, { agents, version }: MetricsQuery): SQL {
   const ofAgents = agents ? sql`and agent in (select value from json_each(${JSON.stringify(agents)}))` : sql``;
   const ofVersion = version === undefined ? sql`` : sql`and agent_version = ${version}`;
-  const part = (table: string, time: string, from: number, to: number): SQL => {
-    const at = sql.raw(time);
-    return sql`select ${at} as at, ${columns} from ${sql.raw(table)}
-      where ${at} >= ${from} and ${at} < ${to} and ended > 0 ${ofAgents} ${ofVersion}`;
-  };
-  const keys = sql.raw([...by, ...(period ? ["period"] : []), "planned"].join(", "));
+  return sql`select ${at} as at, agent, agent_version as version, planned, ${sql.raw(MEASURES.join(", "))}
+    from ${table} where ${at} >= ${from} and ${at} < ${to} and ended > 0 ${ofAgents} ${ofVersion}`;
+}
+
+/** Covers a range with whole units of the first length, and what is left at either end with the shorter ones. */
+function cover(from: number, to: number, [unit, ...shorter]: (keyof typeof TOTALS)[], query: MetricsQuery): SQL[] {
+  if (from >= to) return [];
+  if (!unit) return [rowsOf(sql`runs`, sql`created_at`, from, to, query)];
+  const { table, start, ms } = TOTALS[unit];
+  const [first, last] = [Math.ceil(from / ms) * ms, Math.floor(to / ms) * ms];
+  if (first >= last) return cover(from, to, shorter, query);
+  const whole = rowsOf(sql`${table}`, sql`${start}`, first, last, query);
+  return [...cover(from, first, shorter, query), whole, ...cover(last, to, shorter, query)];
+}
+
+/** In order of agent, version and period. */
+export async function sumMeasures(db: Database, query: MetricsQuery): Promise<MeasureRow[]> {
+  const { since = 0, until = END_OF_TIME, by, period } = query;
+  // At most five, which is as many as D1 joins in one query.
+  const parts = cover(since, until, period === "hour" ? ["hour"] : ["day", "hour"], query);
+  if (parts.length === 0) return [];
+  const keys = [...by, ...(period ? ["period"] : []), "planned"];
   const selected = [
-    ...by,
-    ...(period ? [`${PERIOD_STARTS[period]} as period`] : []),
-    "planned",
+    ...keys.map((key) => (period && key === "period" ? `${PERIOD_STARTS[period]} as period` : key)),
     ...MEASURES.map((name) => `sum(${name}) as ${name}`),
   ];
-  return db.all<MeasureRow>(sql`select ${sql.raw(selected.join(", "))} from (
-      ${part("runs", "created_at", since, firstDay)}
-      union all ${part("daily_totals", "day", firstDay, lastDay)}
-      union all ${part("runs", "created_at", lastDay, until)}
-    ) group by ${keys} order by ${keys}`);
+  const order = sql.raw(keys.join(", "));
+  return db.all<MeasureRow>(sql`select ${sql.raw(selected.join(", "))}
+    from (${sql.join(parts, sql` union all `)}) group by ${order} order by ${order}`);
+}
+
+/** Where a page of about `groups` groups ends, after a whole hour or day. `undefined` when the rest fits in it. */
+export async function pageEnd(db: Database, query: MetricsQuery, groups: number): Promise<number | undefined> {
+  const { since = 0, until = END_OF_TIME, by, period } = query;
+  if (period !== "hour" && period !== "day") return undefined;
+  const { table, start, ms } = TOTALS[period];
+  const rows = rowsOf(sql`${table}`, sql`${start}`, Math.floor(since / ms) * ms, until, query);
+  const [beyond] = await db.all<{ at: number }>(
+    sql`select distinct ${sql.raw(["at", ...by].join(", "))} from (${rows}) order by at limit 1 offset ${groups}`,
+  );
+  const end = beyond && (beyond.at > since ? beyond.at : beyond.at + ms);
+  return end !== undefined && end < until ? end : undefined;
 }

@@ -8,9 +8,9 @@ import { parseJson } from "../agent/values/json.ts";
 import { splitText } from "../agent/values/text.ts";
 import { runSummary } from "../agent/views/run.ts";
 import type { Database } from "./database.ts";
-import { addToTotals, notYetFinished, takeFromTotals } from "./metrics.ts";
 import { updateSavedPlans } from "./saved-plans.ts";
 import { reviews, routingStats, runs, savedPlans, trajectories } from "./schema.ts";
+import { addToTotals, notYetFinished, takeFromTotals } from "./totals.ts";
 
 /** At three bytes a character, this stays under D1's 2 MB row. */
 const PART_CHARS = 600_000;
@@ -53,7 +53,7 @@ export async function saveRun(
       .values({ ...page, part, events: text })
       .onConflictDoNothing(),
   );
-  const totals = measures ? [addToTotals(db, { ...fixed, createdAt: state.createdAt }, measures)] : [];
+  const totals = measures ? addToTotals(db, { ...fixed, createdAt: state.createdAt }, measures) : [];
   const statements: BatchItem<"sqlite">[] = [
     ...countCalls(db, state),
     ...totals,
@@ -86,8 +86,8 @@ function countCalls(db: Database, state: RunState): BatchItem<"sqlite">[] {
 
 export async function deleteRun(db: Database, id: string): Promise<void> {
   await db.batch([
-    takeFromTotals(db, id),
     db.delete(reviews).where(eq(reviews.runId, id)),
+    ...takeFromTotals(db, id),
     db.delete(savedPlans).where(eq(savedPlans.runId, id)),
     db.delete(runs).where(eq(runs.id, id)),
     db.delete(trajectories).where(eq(trajectories.runId, id)),

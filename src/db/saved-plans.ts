@@ -4,8 +4,8 @@ import { discreditsPlan, planToSave } from "../agent/learning/reuse.ts";
 import type { RunCreated } from "../agent/log/events.ts";
 import type { RunState } from "../agent/log/state.ts";
 import type { Database } from "./database.ts";
-import { notYetFinished } from "./metrics.ts";
 import { savedPlans } from "./schema.ts";
+import { notYetFinished } from "./totals.ts";
 
 /** The plan that this run gave or was given, and not a newer one of the same kind. */
 function planOf({ id, reused_from }: RunCreated): SQL | undefined {

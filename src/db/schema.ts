@@ -125,6 +125,18 @@ export const dailyTotals = sqliteTable(
   (table) => [primaryKey({ columns: [table.day, table.agent, table.agentVersion, table.planned] })],
 );
 
+/** The same by the hour. */
+export const hourlyTotals = sqliteTable(
+  "hourly_totals",
+  {
+    hour: integer().notNull(),
+    agent: text().notNull(),
+    agentVersion: integer("agent_version").notNull(),
+    ...measureColumns(),
+  },
+  (table) => [primaryKey({ columns: [table.hour, table.agent, table.agentVersion, table.planned] })],
+);
+
 /** What was said of a run after its log closed: the judge's verdicts, and each person's feedback. */
 export const reviews = sqliteTable(
   "reviews",

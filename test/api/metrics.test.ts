@@ -57,6 +57,7 @@ test("five runs give the figures worked out by hand, and a dry run changes none"
 
   await api.ok("DELETE", `/v1/runs/${approved.id}`);
   expect(await counted(agent, 4)).toMatchObject({ plan_adherence: 0.75, approval_waits: { count: 0 } });
+  expect(await metrics(`agent=${agent}&period=hour`)).toMatchObject({ runs: 4, plan_adherence: 0.75 });
 });
 
 test("a fork adds only what it did itself", async () => {
@@ -98,6 +99,10 @@ test("a range counts each run once, whether it cuts days or not", async () => {
       .bind(day)
       .run();
     for (const at of [day + 6 * 3_600_000, day + 18 * 3_600_000]) {
+      await db
+        .prepare("insert into hourly_totals (hour, agent, agent_version, ended) values (?, 'old', 1, 1)")
+        .bind(at)
+        .run();
       const columns = "id, agent, agent_version, status, thread_id, created_at, last_seq, metadata, summary, ended";
       const values = "?1, 'old', 1, 'failed', ?1, ?2, 1, '{}', '{}', 1";
       await db.prepare(`insert into runs (${columns}) values (${values})`).bind(`run_${at}`, at).run();
@@ -106,6 +111,8 @@ test("a range counts each run once, whether it cuts days or not", async () => {
   const periods = async (query) => (await metrics(`agent=old&${query}`)).groups.map((g) => [g.period, g.runs]);
   expect((await metrics("agent=old&since=2026-01-31T12:00&until=2026-02-02T12:00")).runs).toBe(4);
   expect((await metrics("agent=old&since=2026-02-01T06:00&until=2026-02-01T18:00")).runs).toBe(1);
+  expect((await metrics("agent=old&since=2026-01-31T05:30&until=2026-02-02T06:30")).runs).toBe(5);
+  expect((await metrics("agent=old&since=2026-01-31T06:01&until=2026-02-02T17:59")).runs).toBe(4);
   expect((await metrics("agent=old&since=2026-02-01&until=2026-02-02")).runs).toBe(2);
   expect((await metrics("agent=old&since=2026-02-02&until=2026-02-01")).runs).toBe(0);
   expect(await periods("period=week")).toEqual([
@@ -117,4 +124,23 @@ test("a range counts each run once, whether it cuts days or not", async () => {
     ["2026-02-01T00:00:00Z", 4],
   ]);
   expect(await periods("period=hour&since=2026-02-02T07:00")).toEqual([["2026-02-02T18:00:00Z", 1]]);
+});
+
+test("many groups come in pages of whole periods, each with the figures for the whole range", async () => {
+  const db = await miniflare.getD1Database("DB");
+  // Three versions with one run an hour, for 15 days from 1 January 1971.
+  const hours = "with recursive n(i) as (select 0 union all select i + 1 from n where i < 1079)";
+  await db.exec(
+    `${hours} insert into hourly_totals (hour, agent, agent_version, ended) select (8760 + i / 3) * 3600000, 'busy', 1 + i % 3, 1 from n`,
+  );
+  await db.exec(
+    "insert into daily_totals (day, agent, agent_version, ended) select hour - hour % 86400000, agent, agent_version, count(*) from hourly_totals where agent = 'busy' group by 1, 3",
+  );
+  const query = "agent=busy&period=hour&since=1971-01-01";
+  const first = await metrics(query);
+  const second = await metrics(`${query}&cursor=${first.next_cursor}`);
+  expect([first.runs, first.groups.length, second.runs, second.groups.length]).toEqual([1080, 999, 1080, 81]);
+  expect([second.groups[0].period, second.next_cursor]).toEqual(["1971-01-14T21:00:00Z", null]);
+  expect((await api.call("GET", `/v1/metrics?${query}&format=prometheus`)).body.field).toBe("period");
+  expect((await api.call("GET", `/v1/metrics?${query}&hours=1`)).body.field).toBe("hours");
 });

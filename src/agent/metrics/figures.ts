@@ -1,6 +1,6 @@
 // Turns sums into the figures that the API shows. A figure with nothing to count is null, never 0.
 import * as z from "zod";
-import { ratio, round, sum } from "../report/history.ts";
+import { ratio, round } from "../report/history.ts";
 import type { Measures } from "./measures.ts";
 
 const figure = z.number().nullable();
@@ -37,7 +37,15 @@ const groupSchema = figuresSchema.extend({
   period: z.string().optional().describe("When the period begins, in UTC."),
 });
 
-export const metricsSchema = figuresSchema.extend({ groups: z.array(groupSchema) }).meta({ id: "Metrics" });
+export const metricsSchema = figuresSchema
+  .extend({
+    groups: z.array(groupSchema),
+    next_cursor: z
+      .string()
+      .nullable()
+      .describe("Gives the groups of later periods, when there are too many for one page."),
+  })
+  .meta({ id: "Metrics" });
 
 export type Figures = z.infer<typeof figuresSchema>;
 export type MetricsGroup = z.infer<typeof groupSchema>;
@@ -45,7 +53,7 @@ export type Metrics = z.infer<typeof metricsSchema>;
 export type MeasureRow = Measures & Pick<MetricsGroup, "agent" | "version" | "period">;
 
 function totalsOf(rows: Measures[]): (measure: keyof Measures) => number {
-  return (measure) => sum(rows.map((row) => row[measure]));
+  return (measure) => rows.reduce((total, row) => total + row[measure], 0);
 }
 
 function outcomeOf(rows: Measures[]): z.infer<typeof outcomeSchema> {
@@ -92,13 +100,15 @@ function figuresOf(rows: Measures[]): Figures {
   };
 }
 
-export function metricsOf(rows: MeasureRow[]): Metrics {
+/** `whole` covers the range, and `rows` the periods of this page. */
+export function metricsOf(rows: MeasureRow[], whole: Measures[], next_cursor: string | null): Metrics {
   const groups = Map.groupBy(rows, ({ agent, version, period }) => `${agent} ${version} ${period}`);
   return {
-    ...figuresOf(rows),
+    ...figuresOf(whole),
     groups: [...groups.values()].map((group) => {
       const { agent, version, period } = group[0] ?? {};
       return { agent, version, period, ...figuresOf(group) };
     }),
+    next_cursor,
   };
 }

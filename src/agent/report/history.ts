@@ -20,7 +20,7 @@ export function secondsBetween(start: string, end: string): number {
 }
 
 export function round(value: number, digits = 4): number {
-  return Number(value.toFixed(digits));
+  return Number.isInteger(value) ? value : Number(value.toFixed(digits));
 }
 
 export function sum(values: number[]): number {
