@@ -26,3 +26,5 @@ export async function buildConsole({ watch = false } = {}): Promise<void> {
   await cp(join(ROOT, "node_modules/@fontsource-variable/inter/LICENSE"), join(OUT_DIR, "inter-license.txt"));
   if (watch) await (await context(options)).watch();
 }
+
+if (process.argv[1] === import.meta.filename) await buildConsole();

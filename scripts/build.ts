@@ -8,6 +8,7 @@ import { CONFIG, wrangler } from "./wrangler.ts";
 
 /** Bundles the Worker exactly as a deploy would, with all else that `serve` needs. Prints nothing. */
 export async function build({ config = CONFIG, outDir = WORKER_DIR } = {}): Promise<void> {
+  // Wrangler builds the console too, but `describe` needs its folder sooner.
   if (config === CONFIG) await buildConsole();
   const [, manifest] = await Promise.all([
     wrangler(["deploy", "--dry-run", "--config", config, "--outdir", outDir], { quiet: true }),

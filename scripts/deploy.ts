@@ -1,6 +1,5 @@
 import { parseArgs } from "node:util";
 import { exitWith, messageOf, SetupError } from "../src/local/setup-error.ts";
-import { buildConsole } from "./build-console.ts";
 import { wrangler } from "./wrangler.ts";
 
 function readFlags(): { env?: string; "dry-run"?: boolean } {
@@ -15,7 +14,6 @@ function readFlags(): { env?: string; "dry-run"?: boolean } {
 async function deploy(): Promise<void> {
   const flags = readFlags();
   const target = flags.env ? ["--env", flags.env] : [];
-  await buildConsole();
   if (flags["dry-run"]) return wrangler(["deploy", "--dry-run", ...target]);
   await wrangler(["deploy", ...target]);
   await wrangler(["d1", "migrations", "apply", "DB", "--remote", ...target]);

@@ -12,6 +12,8 @@ await runLocally("npm run dev", async ({ port, stateDir, vars }) => {
   const bindings = Object.entries(vars).map(([name, value]) => [name, { type: "secret_text", value }]);
   const worker = await unstable_startWorker({
     config: CONFIG,
+    // The console has its own watcher, and a custom build would turn off wrangler's quicker one.
+    build: { custom: { command: "" } },
     bindings: Object.fromEntries(bindings),
     dev: { server: { hostname: HOST, port }, persist: stateDir, watch: true, inspector: false },
   });

@@ -93,12 +93,12 @@ function readManifest(folder: string): Manifest {
   }
 }
 
-/** Made from the package's own, so that it always has every Durable Object. */
+/** Made from the package's own, so that it always has every Durable Object. The console comes built. */
 function wranglerConfig(name: string): string {
   const config = packageFile("wrangler.toml")
     .replace(/^(name|database_name) = "waymark"/gm, `$1 = "${name}"`)
     .replace(/^(directory|migrations_dir) = "/gm, "$&node_modules/waymark/")
-    .replace(", which the npm scripts build", "");
+    .replace(/^\[build\]\s+command = .*\s+/m, "");
   return `${config}\n# Your own bindings go here. The first deploy creates this one.\n[[kv_namespaces]]\nbinding = "NOTES"\n`;
 }
 
