@@ -2,7 +2,7 @@
 import { once } from "node:events";
 import { createServer } from "node:net";
 import { join, resolve } from "node:path";
-import { convertV4MiniflareOptions, Log, LogLevel, Miniflare, NoOpLog } from "miniflare";
+import { convertV4MiniflareOptions, Log, LogLevel, Miniflare, NoOpLog, type Response } from "miniflare";
 import { readManifest, WORKER_DIR } from "./manifest.ts";
 import { migrate } from "./migrate.ts";
 import { codeOf, messageOf, SetupError } from "./setup-error.ts";
@@ -16,6 +16,8 @@ export interface ServeOptions {
   /** Drops the Worker's log. */
   quiet?: boolean;
   workerDir?: string;
+  /** Answers every request that the Worker makes, so that none reaches a network. */
+  outbound?: (request: { url: string }) => Response | Promise<Response>;
 }
 
 export interface Served {
@@ -28,7 +30,8 @@ export interface Served {
 export const HOST = "127.0.0.1";
 
 /** Resolves once the database is migrated. Throws `SetupError` for a busy port, no build or a failed migration. */
-export async function serve({ port, stateDir, vars, quiet, workerDir = WORKER_DIR }: ServeOptions): Promise<Served> {
+export async function serve(settings: ServeOptions): Promise<Served> {
+  const { port, stateDir, vars, quiet, outbound, workerDir = WORKER_DIR } = settings;
   const { name, main, options, databases } = await readManifest(workerDir);
   await requireFreePort(port);
   const worker = {
@@ -38,6 +41,7 @@ export async function serve({ port, stateDir, vars, quiet, workerDir = WORKER_DI
     modules: true,
     scriptPath: main,
     bindings: { ...options.bindings, ...vars },
+    ...(outbound && { outboundService: outbound }),
   };
   const miniflare = new Miniflare({
     ...convertV4MiniflareOptions({ workers: [worker] }),
