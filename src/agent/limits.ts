@@ -8,6 +8,7 @@ export const LIMITS = {
   steps: 200,
   runbookDepth: 4,
   items: 1_000,
+  eachChars: 8_000_000,
   outputBytes: 8_000_000,
   events: 50_000,
   logChars: 24_000_000,

@@ -1,4 +1,4 @@
-// The three ways in which a run begins: a task, a fork and a follow-up. All of this happens before its object is touched.
+// The three ways in which a run begins: a task, a fork and a follow-up. Each is checked before anything is stored.
 import type { Budget } from "../agent/config/agent.ts";
 import { budgetOf, type RunRequestBody, raisedPart, requestFaults } from "../agent/config/run-request.ts";
 import { type Change, withChange } from "../agent/learning/change.ts";
@@ -47,8 +47,12 @@ export interface StartOptions {
 
 export type Started = Snapshot & { created: boolean };
 
+export async function keyDigest(starter: Pick<Starter, "id">, key: string): Promise<string> {
+  return (await sha256(JSON.stringify([starter.id, key]))).slice(0, 24);
+}
+
 export async function runIdFor(starter: Pick<Starter, "id">, key: string | undefined): Promise<string> {
-  return `run_${key === undefined ? randomHex(12) : (await sha256(JSON.stringify([starter.id, key]))).slice(0, 24)}`;
+  return `run_${key === undefined ? randomHex(12) : await keyDigest(starter, key)}`;
 }
 
 export function modelDefaults(env: Env): ModelDefaults {
@@ -86,12 +90,68 @@ export async function loadLog(env: Env, viewer: Viewer, id: string): Promise<Run
   return parseJson(await unwrap(runStub(env, id).log(viewer))) as unknown as RunEvent[];
 }
 
-export async function startRun(
+export function startRun(
   env: Env,
   starter: Starter,
   body: RunRequestBody,
   options: StartOptions = {},
 ): Promise<Started> {
+  return start(env, starter, body as Json, options, (identity) => openTask(env, starter, identity, body, options));
+}
+
+export function startFollowUp(
+  env: Env,
+  starter: Starter,
+  parentId: string,
+  task: string,
+  options: StartOptions = {},
+): Promise<Started> {
+  const request = { follows: parentId, task };
+  return start(env, starter, request, options, (identity) => openFollowUp(env, starter, identity, parentId, task));
+}
+
+export function startFork(
+  env: Env,
+  starter: Starter,
+  parentId: string,
+  body: ForkRequest,
+  options: StartOptions = {},
+): Promise<Started> {
+  const request = { forks: parentId, ...body } as Json;
+  return start(env, starter, request, options, (identity) => openFork(env, starter, identity, parentId, body));
+}
+
+async function start(
+  env: Env,
+  starter: Starter,
+  request: Json,
+  options: StartOptions,
+  open: (identity: Identity) => Promise<Opening>,
+): Promise<Started> {
+  const identity = await identify(env, starter, request, options);
+  const { waitMs = 0 } = options;
+  const viewer = { name: starter.name, agents: starter.agents, thread: starter.thread };
+  const run = runStub(env, identity.id);
+  let opening: Opening;
+  try {
+    opening = await open(identity);
+  } catch (error) {
+    // The agent may have changed since. To refuse a repeat would tell its sender that nothing had started.
+    const hash = error instanceof Problem && identity.request_hash;
+    const earlier = hash && (await unwrap(run.createdBy(viewer, hash, waitMs)));
+    if (earlier) return { ...earlier, created: false };
+    throw error;
+  }
+  return unwrap(run.create(viewer, JSON.stringify(opening), waitMs));
+}
+
+async function openTask(
+  env: Env,
+  starter: Starter,
+  identity: Identity,
+  body: RunRequestBody,
+  options: StartOptions,
+): Promise<Opening> {
   const { task, input = null, metadata = {}, plan, mode, strategy } = body;
   const kind = taskKind(task, input);
   const stored = await requireAgent(env, starter, body.agent, { version: body.agent_version, kind });
@@ -105,32 +165,25 @@ export async function startRun(
 
   const { trigger } = options;
   const routing = routeFor(agent, { task, input, metadata, trigger, mode, strategy, planned: plan !== undefined });
-  const identity = await identify(env, starter, body as Json, options);
   const dry_run = body.dry_run ?? false;
   const reused = plan || options.trial ? undefined : reusePlan(agent.savedPlan, routing, { task, input });
   const planned = reused ? { plan: reused.plan, reused_from: agent.savedPlan?.runId } : { plan };
   const fields = { task, input, metadata, budget, dry_run, kind, ...planned, trigger, thread_id: identity.id };
-  return create(
-    env,
-    starter,
-    routed({ ...identity, ...agentFields(agent), ...fields }, reused?.routing ?? routing),
-    options,
-  );
+  return routed({ ...identity, ...agentFields(agent), ...fields }, reused?.routing ?? routing);
 }
 
 /** A follow-up is a new run, so it gets the agent's latest version and a whole budget. */
-export async function startFollowUp(
+async function openFollowUp(
   env: Env,
   starter: Starter,
+  identity: Identity,
   parentId: string,
   task: string,
-  options: StartOptions = {},
-): Promise<Started> {
+): Promise<Opening> {
   const parent = replay(await loadLog(env, starter, parentId));
   const { input, metadata, dry_run, trigger } = parent.run;
   const agent = await requireAgent(env, starter, parent.run.agent);
   const routing = routeFor(agent, { task, input, metadata, trigger, followUp: true });
-  const identity = await identify(env, starter, { follows: parentId, task }, options);
   const fields = {
     task,
     input,
@@ -141,34 +194,38 @@ export async function startFollowUp(
     history: historyAfter(parent),
   };
   const created = { ...identity, ...agentFields(agent), ...inheritanceFrom(parent), ...fields };
-  return create(env, starter, routed(created, routing), options);
+  return routed(created, routing);
 }
 
 export interface ForkRequest {
   at?: number;
   budget?: Partial<Budget>;
   text?: string;
-  dry_run?: true;
+  dry_run?: boolean;
   metadata?: JsonObject;
 }
 
 /** A fork keeps its parent's agent version and what the parent had spent. */
-export async function startFork(
+async function openFork(
   env: Env,
   starter: Starter,
+  identity: Identity,
   parentId: string,
   body: ForkRequest,
-  options: StartOptions = {},
-): Promise<Started> {
+): Promise<Opening> {
   const log = await loadLog(env, starter, parentId);
   const parent = replay(log);
   const at = body.at ?? log.length;
   if (at > log.length) throw invalid([{ field: "at", message: `is past the run's last event, ${log.length}` }]);
+  if (parent.run.dry_run && body.dry_run === false) {
+    const message = "cannot be false for a fork of a dry run, whose steps count as done without their writes";
+    throw invalid([{ field: "dry_run", message, fix: "Start a new run." }]);
+  }
   const faults = requestFaults(parent.agent, body);
   if (faults.length > 0) throw invalid(faults);
   const created: RunCreated = {
     ...parent.run,
-    ...(await identify(env, starter, { forks: parentId, ...body } as Json, options)),
+    ...identity,
     ...inheritanceFrom(parent),
     budget: allowedBudget(starter, parent.run.budget, body.budget, budgetOf(parent.agent)),
     dry_run: body.dry_run ?? parent.run.dry_run,
@@ -176,7 +233,7 @@ export async function startFork(
   };
   const { copied, parting } = forkLog(parent, log, at, created, timestamp(Date.now()));
   const steering = body.text === undefined ? [] : [event("message.received", { text: body.text, by: starter.name })];
-  return create(env, starter, { id: created.id, events: copied, first: [...parting, ...steering] }, options);
+  return { events: copied, first: [...parting, ...steering] };
 }
 
 export function requireAdmin(starter: Starter, field: string, what: string): void {
@@ -209,17 +266,7 @@ function agentFields({ name, version, config }: StoredAgent): Pick<RunCreated, "
   return { agent: name, agent_version: version, config };
 }
 
-function routed(created: RunCreated, routing: Routing): Opening & { id: string } {
+function routed(created: RunCreated, routing: Routing): Opening {
   const first: RunEvent = { seq: 1, at: timestamp(Date.now()), type: "run.created", data: created };
-  return { id: created.id, events: [first], first: [event("route.decided", routing)] };
-}
-
-function create(
-  env: Env,
-  starter: Starter,
-  { id, ...opening }: Opening & { id: string },
-  { waitMs = 0 }: StartOptions,
-): Promise<Started> {
-  const { name, agents, thread } = starter;
-  return unwrap(runStub(env, id).create({ name, agents, thread }, JSON.stringify(opening), waitMs));
+  return { events: [first], first: [event("route.decided", routing)] };
 }

@@ -14,7 +14,15 @@ function wantsSocket(request: Request): boolean {
   return request.headers.get("upgrade")?.toLowerCase() === "websocket";
 }
 
-/** For a run that the viewer is known to have access to. A reconnecting client's `Last-Event-ID` overrides `after`. */
+/** Where a reconnecting client left off. */
+export function lastEventId(request: Request): number | undefined {
+  const id = request.headers.get("last-event-id");
+  if (!id) return undefined;
+  if (!/^\d{1,15}$/.test(id)) throw invalid([{ field: "Last-Event-ID", message: "must be an event's seq" }]);
+  return Number(id);
+}
+
+/** For a run that the viewer is known to have access to. */
 export async function openStream(
   env: Env,
   viewer: Viewer,
@@ -22,9 +30,7 @@ export async function openStream(
   id: string,
   after: number,
 ): Promise<Response> {
-  const lastSeen = request.headers.get("last-event-id") || String(after);
-  if (!/^\d{1,15}$/.test(lastSeen)) throw invalid([{ field: "Last-Event-ID", message: "must be an event's seq" }]);
-  const url = `http://run/?after=${lastSeen}${viewer.thread === undefined ? "" : "&guest"}`;
+  const url = `http://run/?after=${after}${viewer.thread === undefined ? "" : "&guest"}`;
   const upstream = await runStub(env, id).fetch(url, { headers: wantsSocket(request) ? { upgrade: "websocket" } : {} });
   if (upstream.webSocket) return upstream;
   const response = new Response(upstream.body, upstream);
@@ -61,7 +67,7 @@ export const eventEndpoints: Endpoint[] = [
         return jsonText(await unwrap(runStub(env, id).events(caller, after, query.limit, waitMsOf(request))));
       }
       await unwrap(runStub(env, id).read(caller));
-      return openStream(env, caller, request, id, after);
+      return openStream(env, caller, request, id, lastEventId(request) ?? after);
     },
   ),
   endpoint(

@@ -7,7 +7,7 @@ import { listRuns } from "../db/runs.ts";
 import { runStub, type Snapshot } from "../durable/run/run.ts";
 import { requireAgent, routeFor, type Started, startRun } from "../durable/start-run.ts";
 import { invalid, unwrap } from "../problems.ts";
-import { openStream, wantsStream } from "./events.ts";
+import { lastEventId, openStream, wantsStream } from "./events.ts";
 import { requireAgentAccess } from "./http/auth.ts";
 import { type Endpoint, endpoint, idempotencyKeyOf, KEY_HEADER, WAIT_HEADER, waitMsOf } from "./http/endpoint.ts";
 import { json, jsonText, noContent } from "./http/responses.ts";
@@ -60,11 +60,12 @@ export const runEndpoints: Endpoint[] = [
     },
     async ({ env, caller, request, body }) => {
       const streamed = wantsStream(request);
+      const after = (streamed && lastEventId(request)) || 0;
       const run = await startRun(env, caller, body, {
         key: idempotencyKeyOf(request),
         waitMs: streamed ? 0 : waitMsOf(request),
       });
-      return streamed ? openStream(env, caller, request, run.id, 0) : startedResponse(run);
+      return streamed ? openStream(env, caller, request, run.id, after) : startedResponse(run);
     },
   ),
   endpoint(

@@ -5,7 +5,7 @@ import { metadataSchema, textSchema } from "../agent/config/run-request.ts";
 import { timestamp } from "../agent/log/events.ts";
 import { decisionSchema, needsApproveScope } from "../agent/loop/decisions.ts";
 import { runStub } from "../durable/run/run.ts";
-import { startFollowUp, startFork } from "../durable/start-run.ts";
+import { keyDigest, startFollowUp, startFork } from "../durable/start-run.ts";
 import { unwrap } from "../problems.ts";
 import { requireScope, rootKey } from "./http/auth.ts";
 import { type Endpoint, endpoint, idempotencyKeyOf, KEY_HEADER, WAIT_HEADER, waitMsOf } from "./http/endpoint.ts";
@@ -46,7 +46,8 @@ export const steeringEndpoints: Endpoint[] = [
     },
     async ({ env, caller, request, params: { id }, body: { text } }) => {
       const options = { key: idempotencyKeyOf(request), waitMs: waitMsOf(request) };
-      const live = await unwrap(runStub(env, id).message(caller, text, false, options.waitMs));
+      const key = options.key && (await keyDigest(caller, options.key));
+      const live = await unwrap(runStub(env, id).message(caller, text, false, options.waitMs, key));
       return live ? runResponse(live, 202) : startedResponse(await startFollowUp(env, caller, id, text, options));
     },
   ),
@@ -74,7 +75,7 @@ export const steeringEndpoints: Endpoint[] = [
         at: z.int().min(1).optional().describe("The last event to keep. By default, the last before the run stopped."),
         budget: budgetSchema.partial().optional().describe("The total, counting what the parent had spent."),
         text: textSchema.optional().describe("A message for the fork."),
-        dry_run: z.literal(true).optional(),
+        dry_run: z.boolean().optional().describe("The parent's by default. A dry run's fork is dry too."),
         metadata: metadataSchema.optional(),
       }),
       responses: { 202: { description: "The fork", schema: runSchema } },

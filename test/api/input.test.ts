@@ -28,6 +28,40 @@ describe("with no model", () => {
     expect(run).toMatchObject({ error: { code: "plan_failed" }, handoff: { steps_left: [{ id: "w" }] } });
     expect(tools.order()).toEqual(["look"]);
   });
+
+  test("the account of the steps that stands in for an answer shows a run token no tool data", async () => {
+    tools.on("look", () => ({ salary: "TOP-SECRET" }));
+    const run = await api.settled(await api.start(name, steps({ id: "a", tool: "look" })));
+    expect(run.result.answer).toContain("TOP-SECRET");
+    const guest = api.as((await api.post(run, "tokens")).token);
+    expect(JSON.stringify([await guest.settled(run), await guest.events(run)])).not.toContain("TOP-SECRET");
+  });
+
+  test("a large output given to every item fails the step before any call", async () => {
+    tools.on("look", () => ({ text: "x".repeat(LIMITS.eachChars / 10) }));
+    const each = { id: "w", tool: "act", each: [...Array(90).keys()], args: { n: "${item}", text: "${a.text}" } };
+    const run = await api.settled(await api.start(name, steps({ id: "a", tool: "look" }, each)));
+    expect(run.error).toMatchObject({ code: "plan_failed", message: expect.stringContaining(`${LIMITS.eachChars}`) });
+    expect(tools.order()).toEqual(["look"]);
+  });
+});
+
+describe("JSON as people write it", () => {
+  test.for([
+    ['{"approval": "plan", "planning": {"mode": "auto"}, "approval" : "never"}', '"approval" twice'],
+    ['{"instructions": "One\nTwo"}', "line break"],
+    [String.raw`{"instructions": "C:\Users"}`, "backslash"],
+    ['{"budget": {"turns": 12345678901234567890}}', "too large a number"],
+    ['{"approval": null}', "leave it out"],
+  ])("%s is refused with its cause", async ([text, cause]) => {
+    const { body } = await api.call("PUT", "/v1/agents/refused", text);
+    expect(`${body.detail} ${body.fix}`).toContain(cause);
+  });
+
+  test("a key may recur in another object, or inside a string", async () => {
+    const context = ['{"title": 1, "title": 2}', "\\"].map((text) => ({ title: "title", text }));
+    expect(await api.ok("PUT", "/v1/agents/recurring", { context })).toMatchObject({ context });
+  });
 });
 
 describe("bad input names the field and the fix, and stores nothing", () => {

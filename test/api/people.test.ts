@@ -1,5 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { calls, statuses } from "../support/api.ts";
+import { Raw } from "../support/echo-tools.ts";
 import { useWaymark } from "../support/waymark.ts";
 
 const { api, model, tools } = await useWaymark();
@@ -139,5 +140,25 @@ describe("forks", () => {
     await api.decide(parent, "approve");
     expect((await api.decide(fork, "approve")).requests).toMatchObject([{ kind: "write", repeat_of_run: parent.id }]);
     expect(tools.got("act")).toHaveLength(1);
+  });
+});
+
+describe("what a fork takes from its parent", () => {
+  test("a write that was in doubt, and that the parent then made, is not offered for another try", async () => {
+    tools.on("act", () => (tools.got("act").length === 1 ? new Raw(500) : {}));
+    const run = await api.run(agent(), readThenWrite);
+    await api.decide(run, "retry");
+    expect((await api.post(run, "fork", { at: run.last_seq })).status).toBe("succeeded");
+    expect(tools.got("act")).toHaveLength(2);
+  });
+
+  test("dry_run false suits a real run, and is refused for a dry one", async () => {
+    const [real, dry] = [
+      await api.run(agent(), readThenWrite),
+      await api.run(agent(), { ...readThenWrite, dry_run: true }),
+    ];
+    expect((await api.post(real, "fork", { dry_run: false })).dry_run).toBe(false);
+    const refused = await api.call("POST", `/v1/runs/${dry.id}/fork`, { dry_run: false });
+    expect(refused.body).toMatchObject({ status: 422, field: "dry_run", fix: "Start a new run." });
   });
 });

@@ -355,3 +355,34 @@ test("each worked example in the planning guide is a valid plan for its strategy
     expect(checkPlan(planSchema.parse(JSON.parse(json)), { agent: triage, strategy })).toMatchObject({ ok: true });
   }
 });
+
+describe("goal steps", () => {
+  test("a write waits for a step above it that has yet to start", async () => {
+    const asked = Promise.withResolvers();
+    tools.on("a", () => asked.promise);
+    model.script(calls("w"), done("Sent."));
+    const steps = [step("a"), step("b", { needs: ["a"] }), { id: "goal", title: "Send it", needs: [] }];
+    const run = await api.start(await api.agent(quiet()), given(steps));
+    await expect.poll(() => api.logged(run, "model.finished")).toHaveLength(1);
+    asked.resolve({});
+    expect((await api.settled(run)).status).toBe("succeeded");
+    expect(tools.order()).toEqual(["a", "b", "w"]);
+  });
+
+  test("a write does not wait for a step above it that needs its own step", async () => {
+    model.script(calls("w"), done("Sent."));
+    await api.run(quiet(), given([step("a", { needs: ["goal"] }), { id: "goal", title: "Send it", needs: [] }]));
+    expect(tools.order()).toEqual(["w", "a"]);
+  });
+
+  test("text that holds JSON is read as JSON where the plan reads into it, and elsewhere stays text", async () => {
+    model.script(done('{"hostile": true}'), "```json\n[1, 2]\n```", done('{"a": 1}'));
+    const goals = ["judge", "list", "note"].map((id) => ({ id, title: id }));
+    const when = { path: "judge.hostile", equals: true };
+    await api.run(
+      quiet(),
+      given([...goals, step("w", { when, each: "${list}", args: { n: "${item}", text: "${note}" } })]),
+    );
+    expect(tools.got("w")).toEqual([1, 2].map((n) => ({ n, text: '{"a": 1}' })));
+  });
+});

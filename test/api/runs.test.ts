@@ -263,3 +263,36 @@ describe("budgets", () => {
     expect(run.usage).toMatchObject({ tokens: 1_200, cached_tokens: 400, reasoning_tokens: 150, usd: 0.0034 });
   });
 });
+
+describe("a request that is sent again", () => {
+  const keyed = () => ({ "idempotency-key": crypto.randomUUID(), ...WAIT });
+
+  test("gets its run although the agent has since changed or gone", async () => {
+    const [name, key] = [await api.agent(agent()), keyed()];
+    const send = (task = "Look") => api.call("POST", "/v1/runs", { agent: name, task, ...plan(reads(1)) }, key);
+    const first = { status: 202, body: { id: (await send()).body.id } };
+    await api.ok("PUT", `/v1/agents/${name}`, {});
+    expect(await send()).toMatchObject(first);
+    await api.ok("DELETE", `/v1/agents/${name}`);
+    expect(await send()).toMatchObject(first);
+    expect((await send("Another")).status).toBe(404);
+  });
+
+  test("delivers its message once, and starts no follow-up if the run has ended meanwhile", async () => {
+    model.script(calls("keep_plan"));
+    const [run, key] = [await api.run(agent(), pausing), keyed()];
+    const send = (text = "Hurry") => api.call("POST", `/v1/runs/${run.id}/messages`, { text }, key);
+    await send();
+    await send();
+    await api.decide(run, "approve");
+    expect((await send()).body).toMatchObject({ id: run.id, status: "succeeded" });
+    expect((await send("Stop")).body.code).toBe("idempotency_conflict");
+    expect(await api.logged(run, "message.received")).toHaveLength(1);
+  });
+
+  test("starts nothing when its Last-Event-ID is refused", async () => {
+    const [body, key] = [{ agent: await api.agent(agent()), task: "Look", ...plan(reads(1)) }, keyed()];
+    expect((await api.call("POST", "/v1/runs", body, { ...key, ...SSE, "last-event-id": "x" })).status).toBe(422);
+    expect((await api.call("POST", "/v1/runs", body, key)).headers.has("idempotent-replayed")).toBe(false);
+  });
+});

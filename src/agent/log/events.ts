@@ -146,6 +146,8 @@ export interface Result {
   answer: Json;
   outcome: "completed" | "partial" | "inconclusive";
   evidence: string[];
+  /** Nobody wrote the answer: it lists the steps, with what their tools gave. */
+  from_steps?: true;
   failed_sources?: string[];
   assumptions?: string[];
 }
@@ -264,7 +266,13 @@ export interface EventData {
   "request.opened": RunRequest;
   "request.resolved": RequestResolved;
   /** A `quiet` message is news, such as a related alert: it is shown to the model but interrupts nothing. */
-  "message.received": { text: string; by: string; quiet?: boolean };
+  "message.received": {
+    text: string;
+    by: string;
+    quiet?: boolean;
+    /** A digest of the caller and their Idempotency-Key. */
+    key?: string;
+  };
   "health.changed": {
     step?: string;
     from: HealthState;

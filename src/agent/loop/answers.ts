@@ -1,12 +1,14 @@
 // How a goal step or a whole run comes to its answer.
 import * as z from "zod";
 import { chooseModel } from "../config/choose-model.ts";
+import { LIMITS } from "../limits.ts";
 import type { Result } from "../log/events.ts";
 import { activePlan, isFinished, must, type PlanState, type RunState } from "../log/state.ts";
+import { isReadInto } from "../plan/graph.ts";
 import { viewFrom, worldOf } from "../plan/resolve.ts";
 import { titleOf } from "../plan/schema.ts";
 import { check, describeFault, type Fault, within } from "../values/faults.ts";
-import { asText, type Json, type JsonObject, tryParseJson } from "../values/json.ts";
+import { asText, type Json, type JsonObject, nestsDeeperThan, tryParseJson } from "../values/json.ts";
 import { schemaFaults } from "../values/json-schema.ts";
 import { fill } from "../values/references.ts";
 import { jsonSchema } from "../values/schemas.ts";
@@ -20,11 +22,16 @@ import { stepDone, stepFailed } from "./settle-steps.ts";
 
 const OUTDATED = "Not accepted: a message came while you were writing. Take it into account first.";
 
+/** The JSON that some text holds, perhaps in a code fence. */
+function jsonIn(value: Json): Json | undefined {
+  const parsed = typeof value === "string" ? tryParseJson(value.trim().replace(/^```\w*|```$/g, "")) : undefined;
+  return parsed === undefined || nestsDeeperThan(parsed, LIMITS.nesting) ? undefined : parsed;
+}
+
 /** Text that holds JSON counts as that JSON where the schema wants more than a string. */
 function fitToSchema(value: Json, schema: JsonObject | undefined): { value: Json; faults: Fault[] } {
   const faults = schema ? schemaFaults(schema, value) : [];
-  const unfenced = typeof value === "string" ? value.trim().replace(/^```\w*|```$/g, "") : undefined;
-  const parsed = faults.length > 0 && unfenced !== undefined ? tryParseJson(unfenced) : undefined;
+  const parsed = faults.length > 0 ? jsonIn(value) : undefined;
   return schema && parsed !== undefined ? { value: parsed, faults: schemaFaults(schema, parsed) } : { value, faults };
 }
 
@@ -36,7 +43,8 @@ const stepEndSchema = z.object({
 
 export function finishStep(ask: Ask, args: JsonObject): Move {
   const { state, conversation, reply } = ask;
-  const { step } = must(state.plan?.steps.get(conversation.step ?? ""), "step");
+  const plan = must(state.plan, "plan");
+  const { step } = must(plan.steps.get(conversation.step ?? ""), "step");
   const written = check(stepEndSchema, args);
   if (!written.ok) return respondWithFaults(ask, written.faults, "reply");
   if (isStale(state, reply)) return respond(ask, OUTDATED);
@@ -46,7 +54,10 @@ export function finishStep(ask: Ask, args: JsonObject): Move {
   if (status === "blocked") {
     return move(stepFailed(step, `It is blocked: ${said}`, { status, output: written.value.output, ...doubt }));
   }
-  const { value: output, faults } = fitToSchema(written.value.output, step.output_schema);
+  // With no output_schema the model is asked for text, so text is the only way for it to give the fields that are read.
+  const mayParse = step.output_schema?.type === undefined && isReadInto(plan, step.id);
+  const given = (mayParse ? jsonIn(written.value.output) : undefined) ?? written.value.output;
+  const { value: output, faults } = fitToSchema(given, step.output_schema);
   if (faults.length > 0) return respondWithFaults(ask, within("output", faults), "answer");
   return move(stepDone(state, step, output, { output, plan_holds, ...doubt }));
 }
@@ -109,12 +120,12 @@ export function answerFromSteps(state: RunState): Move | undefined {
     return `${titleOf(step)}: ${status}. ${detail}`.trim();
   });
   const { value, faults } = fitToSchema(lines.join("\n"), state.agent.output_schema);
-  if (faults.length === 0) return conclude(state, value);
+  if (faults.length === 0) return conclude(state, value, { from_steps: true });
   const why = within("answer", faults).map(describeFault).join(" ");
   return move(...fail("answer_invalid", `The plan gives no answer that fits the agent's output_schema: ${why}`));
 }
 
-function conclude(state: RunState, answer: Json): Move | undefined {
-  const claim: Result = { answer, outcome: "completed", evidence: successfulCalls(state) };
+function conclude(state: RunState, answer: Json, more: Partial<Result> = {}): Move | undefined {
+  const claim: Result = { answer, outcome: "completed", evidence: successfulCalls(state), ...more };
   return succeed(state, resultOf(state, claim, []));
 }

@@ -11,6 +11,7 @@ import { isPlanOnHold, isStale } from "./checkpoints.ts";
 import { aboutCall } from "./handoff.ts";
 import { firstMove, type Move, move } from "./move.ts";
 import { callFinished, dropCall } from "./outcomes.ts";
+import { isForemost } from "./ready.ts";
 import { isWanted, openRequest } from "./requests.ts";
 
 export function advanceCalls(state: RunState, now: number): Move | undefined {
@@ -85,7 +86,7 @@ function isItsTurn(state: RunState, call: Call): boolean {
   if (!plan) return true;
   if (isPlanOnHold(state)) return false;
   // A goal step's write is a barrier too, which only shows once the model asks for it.
-  return !call.origin || plan.steps.values().find(({ status }) => status === "running")?.step.id === call.step;
+  return !call.origin || isForemost(state, plan, call.step);
 }
 
 function askForApproval(state: RunState, call: Call, tool: ToolConfig, now: number): Move | undefined {

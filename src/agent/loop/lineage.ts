@@ -36,7 +36,7 @@ export function historyAfter({ run, calls, notes, ending }: RunState): Exchange[
 
 /**
  * The start of a fork's log: its own `run.created`, the parent's events up to `at` but short of the parent's ending, and
- * then what parts it from the parent. Open requests are void, and a call that was in flight has the result that the parent
+ * then what parts it from the parent. Open requests are void, and a call in flight or in doubt has the result that the parent
  * later got, where that is a success.
  */
 export function forkLog(
@@ -52,14 +52,15 @@ export function forkLog(
   const first: RunEvent = { seq: 1, at: now, type: "run.created", data: { ...created, forked_at: length } };
   const copied = [first, ...log.slice(1, wholeMoves(log, length))];
   const state = replay(copied);
-  const inFlight = [...state.openCalls].filter(({ status }) => status === "running");
+  const inFlight = [...state.openCalls].filter(({ status }) => status === "running" || status === "unknown");
   const parting = [
     event("run.forked", { parent_id: parent.run.id, at: copied.length }),
     ...state.requests.values().map((request) => withdraw(request)),
     ...inFlight.flatMap((call) => {
       const later = parent.calls.get(call.id);
       if (later?.status === "ok") return [callFinished(call, "ok", { output: later.output })];
-      return call.request ? [dropCall(call, "The run was forked while the caller had this call.")] : [];
+      const withCaller = call.status === "running" && call.request;
+      return withCaller ? [dropCall(call, "The run was forked while the caller had this call.")] : [];
     }),
   ];
   return { copied, parting };

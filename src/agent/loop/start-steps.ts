@@ -2,11 +2,9 @@ import { argumentFaults } from "../config/arguments.ts";
 import type { ToolConfig } from "../config/tool.ts";
 import { fingerprintOf, freeCallId } from "../log/apply-calls.ts";
 import { event } from "../log/events.ts";
-import { activePlan, isFinished, type PlanState, type RunState, type StepState } from "../log/state.ts";
-import { isBarrier, waitsForAllAbove } from "../plan/graph.ts";
+import { activePlan, type PlanState, type RunState, type StepState } from "../log/state.ts";
 import { type Resolution, resolveStep, viewFrom, worldOf } from "../plan/resolve.ts";
 import type { PlanStep } from "../plan/schema.ts";
-import { strategyOf } from "../prompts/prompt.ts";
 import { describeFault } from "../values/faults.ts";
 import type { Json } from "../values/json.ts";
 import { fill } from "../values/references.ts";
@@ -15,6 +13,7 @@ import { exhausted, hasCallsLeft } from "./budget.ts";
 import { isPlanOnHold, mustLookBeforeWrite } from "./checkpoints.ts";
 import { earlyRead } from "./early-reads.ts";
 import { type Move, move } from "./move.ts";
+import { nextReadyStep } from "./ready.ts";
 import { openRequest } from "./requests.ts";
 import { isSimulated, stepDone, stepFailed, stepSkipped } from "./settle-steps.ts";
 import { takeTurn } from "./turns.ts";
@@ -26,20 +25,6 @@ export function startSteps(state: RunState, now: number): Move | undefined {
   if (state.openCalls.values().some((call) => call.write && call.status !== "queued")) return undefined;
   const next = nextReadyStep(state, plan);
   return next && startStep(state, plan, next, now);
-}
-
-function nextReadyStep(state: RunState, plan: PlanState): StepState | undefined {
-  const unfinished = [...plan.steps.values()].filter((each) => !isFinished(each));
-  const strategy = strategyOf(state);
-  const width = strategy === "stepwise" || strategy === "rewoo" ? 1 : state.agent.planning.max_parallel;
-  if (unfinished.filter(({ status }) => status === "running").length >= width) return undefined;
-  const { isPending } = worldOf(state);
-  for (const [index, each] of unfinished.entries()) {
-    const hasInputs = each.status === "pending" && !each.dependencies.keys().some(isPending);
-    if (hasInputs && (index === 0 || !waitsForAllAbove(each.step, state.tools))) return each;
-    if (isBarrier(each.step, state.tools)) break;
-  }
-  return undefined;
 }
 
 function askToApprovePlan(state: RunState, { version, diff }: PlanState, now: number): Move {

@@ -1,7 +1,8 @@
 import type { ToolConfig } from "../config/tool.ts";
+import type { PlanState } from "../log/state.ts";
 import { conditionPaths } from "../values/conditions.ts";
 import type { Json } from "../values/json.ts";
-import { rootOf } from "../values/path.ts";
+import { parsePath, rootOf } from "../values/path.ts";
 import { findReferences } from "../values/references.ts";
 import { isGoalStep, type PlanStep } from "./schema.ts";
 
@@ -47,6 +48,22 @@ export function dependenciesOf(step: PlanStep, steps: readonly PlanStep[]): Depe
     }
   }
   return dependencies;
+}
+
+/** Whether the plan takes a step's output for an object or a list: by a path into it, or by going through it. */
+export function isReadInto(plan: PlanState, id: string): boolean {
+  const referenced = (template: unknown): string[] =>
+    findReferences(template as Json | undefined).references.map(({ path }) => path);
+  const goesInto = (path: string): boolean => (parsePath(path)?.[1] ?? "length") !== "length";
+  const names = (holder: PlanStep, paths: string[]): boolean => paths.some((p) => qualify(holder, rootOf(p)) === id);
+  const readByStep = plan.steps.values().some(({ step }) => {
+    const { answer, ...own } = step;
+    const paths = [...referenced(own), ...conditionPaths(step.when), ...conditionPaths(step.expect)];
+    const listed = typeof step.each === "string" ? referenced(step.each) : [];
+    const inside = { id: "answer", parent: step.id };
+    return names(step, [...paths.filter(goesInto), ...listed]) || names(inside, referenced(answer).filter(goesInto));
+  });
+  return readByStep || names({ id: "answer" }, referenced(plan.answer).filter(goesInto));
 }
 
 /** The step, then the runbook steps that contain it, innermost first. */

@@ -93,6 +93,7 @@ export function resolveStep(world: World, step: PlanStep, tool: ToolConfig | und
   const calls: ResolvedCall[] = [];
   const positions = new Map<string, number>();
   const items: (number | null)[] = [];
+  let chars = 0;
   for (const item of list.value) {
     const itemView = { ...view, scope: (root: string) => (root === "item" ? item : view.scope(root)) };
     const verdict = judgeWhen(step.when, itemView);
@@ -103,7 +104,13 @@ export function resolveStep(world: World, step: PlanStep, tool: ToolConfig | und
       continue;
     }
     const key = canonical(call.args);
-    if (!positions.has(key)) positions.set(key, calls.push(call) - 1);
+    if (!positions.has(key)) {
+      positions.set(key, calls.push(call) - 1);
+      chars += key.length;
+    }
+    if (chars > LIMITS.eachChars) {
+      return { kind: "fail", reason: `The arguments of its calls come to over ${LIMITS.eachChars} characters.` };
+    }
     items.push(positions.get(key) ?? null);
   }
   return { kind: "calls", calls, items };

@@ -1,6 +1,6 @@
 import { closest, distance } from "fastest-levenshtein";
 import * as z from "zod";
-import { asText, type Json } from "./json.ts";
+import { asText, isBigNumber, type Json } from "./json.ts";
 import { shorten } from "./text.ts";
 
 /** One thing wrong with some input. `message` reads on from `field`: "budget.turns" "must be a number". */
@@ -63,6 +63,10 @@ const UNKNOWN_KEY = "is not a known field";
 
 function toFaults(issue: z.core.$ZodIssue, parent: string, knownKeys: Map<string, string[]>): Fault[] {
   const field = issue.path.reduce<string>(joinField, parent);
+  // Null is how many languages write a field that was not given.
+  if (issue.input === null && field && (issue.code === "invalid_type" || issue.code === "invalid_value")) {
+    return [{ field, message: `must be ${describeKind(issue)}, not null`, fix: "Give a value, or leave it out." }];
+  }
   if (issue.input === undefined && issue.code !== "custom" && issue.code !== "unrecognized_keys") {
     return [{ field, message: "is required", fix: "Add it." }];
   }
@@ -76,6 +80,9 @@ function toFaults(issue: z.core.$ZodIssue, parent: string, knownKeys: Map<string
     case "invalid_value":
       return [wrongChoice(field, issue.input, issue.values)];
     case "invalid_type":
+      if (isBigNumber(issue.input) && ["number", "int"].includes(issue.expected)) {
+        return [{ field, message: "is too large a number" }];
+      }
       return [{ field, message: `must be ${typeName(issue.expected)}, not ${typeName(typeOf(issue.input))}` }];
     case "invalid_key":
       return [{ field, message: `is not a valid name: it ${issue.issues[0]?.message}` }];
@@ -121,6 +128,7 @@ function describeBound(origin: string, relation: string, limit: number | bigint)
 }
 
 function typeOf(value: unknown): string {
+  if (isBigNumber(value)) return "number";
   return value === null ? "null" : Array.isArray(value) ? "array" : typeof value;
 }
 

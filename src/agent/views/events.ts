@@ -2,7 +2,7 @@ import type { RunEvent } from "../log/events.ts";
 import { titleOf } from "../plan/schema.ts";
 import { asText } from "../values/json.ts";
 import { shorten } from "../values/text.ts";
-import { guestRequest } from "./run.ts";
+import { guestRequest, guestResult } from "./run.ts";
 
 /** A larger output is shown as an excerpt, and fetched whole from its own route. */
 const INLINE_OUTPUT_CHARS = 64_000;
@@ -41,7 +41,7 @@ function guestData({ type, data }: RunEvent): object {
     case "message.received":
       return data.quiet ? {} : { text: data.text };
     case "run.finished": {
-      const result = data.result && { answer: data.result.answer, outcome: data.result.outcome };
+      const result = data.result && guestResult(data.result);
       return { status: data.status, result, error: data.error && { code: data.error.code } };
     }
     default:

@@ -113,9 +113,13 @@ export function guestView(state: RunState): object {
     ...{ id, agent, status, task, thread_id, parent_id, last_seq },
     plan: outline(plan),
     requests: requests.map(guestRequest),
-    result: result && { answer: result.answer, outcome: result.outcome },
+    result: result && guestResult(result),
     error: error && { code: error.code },
   };
+}
+
+export function guestResult({ answer, outcome, from_steps }: Result): object {
+  return { answer: from_steps ? "The run has ended." : answer, outcome };
 }
 
 export function guestRequest(request: RunRequest): object {

@@ -67,14 +67,15 @@ export class Run extends DurableObject<Env> {
       }
       const created = isNew();
       if (created) this.#host.begin(events, () => first);
-      else if (this.#open(RUNTIME).state.run.request_hash !== request_hash) {
-        const fix = "Send the same body to get the run that it started, or use a new key.";
-        throw new Problem("idempotency_conflict", "This key was used with another request.", {
-          field: "Idempotency-Key",
-          fix,
-        });
-      }
+      else if (this.#open(RUNTIME).state.run.request_hash !== request_hash) throw keyConflict();
       return { ...(await this.#snapshot(viewer, waitMs)), created };
+    });
+  }
+
+  /** The run, if it exists and that very request created it. */
+  createdBy(viewer: Viewer, requestHash: string, waitMs: number): Promise<Answer<Snapshot | null>> {
+    return answering(() => {
+      return this.#host.load()?.state.run.request_hash === requestHash ? this.#snapshot(viewer, waitMs) : null;
     });
   }
 
@@ -137,16 +138,21 @@ export class Run extends DurableObject<Env> {
     });
   }
 
-  /** Gives `null` when the run has ended, and the message is for a follow-up. */
-  message(viewer: Viewer, text: string, quiet = false, waitMs = 0): Promise<Answer<Snapshot | null>> {
+  /** Gives `null` when the run has ended, and the message is for a follow-up. A repeat of `key` adds nothing. */
+  message(viewer: Viewer, text: string, quiet = false, waitMs = 0, key?: string): Promise<Answer<Snapshot | null>> {
     return answering(() => {
       const driver = this.#open(viewer);
+      for (const { type, data } of key === undefined ? [] : this.#host.log) {
+        if (type !== "message.received" || data.key !== key) continue;
+        if (data.text !== text) throw keyConflict();
+        return this.#snapshot(viewer, waitMs);
+      }
       if (driver.state.ending) return null;
       if (driver.state.stopping) {
         const fix = "Send it again once the run has ended, to start a follow-up.";
         throw new Problem("run_stopping", "The run is stopping and takes no more messages.", { fix });
       }
-      driver.submit(() => [event("message.received", { text, by: viewer.name, quiet: quiet || undefined })]);
+      driver.submit(() => [event("message.received", { text, by: viewer.name, quiet: quiet || undefined, key })]);
       return this.#snapshot(viewer, waitMs);
     });
   }
@@ -212,6 +218,13 @@ export class Run extends DurableObject<Env> {
     const ledgers = await Promise.all(ancestors.map((id) => unwrap(runStub(this.env, id).writes())));
     return ledgers.flatMap((json) => parseJson(json) as unknown as SentWrite[]);
   }
+}
+
+function keyConflict(): Problem {
+  return new Problem("idempotency_conflict", "This key was used with another request.", {
+    field: "Idempotency-Key",
+    fix: "Send the same body to get the same run, or use a new key.",
+  });
 }
 
 function requestProblem(state: RunState, id: string): Problem {

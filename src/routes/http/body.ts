@@ -1,5 +1,6 @@
 import { LIMITS } from "../../agent/limits.ts";
-import { type Json, nestsDeeperThan, parseJson } from "../../agent/values/json.ts";
+import { type Json, nestsDeeperThan, parseJson, repeatedKey } from "../../agent/values/json.ts";
+import { shorten } from "../../agent/values/text.ts";
 import { Problem } from "../../problems.ts";
 
 /** Stops reading as soon as the body is over the limit. */
@@ -48,7 +49,7 @@ export function parseBody(text: string): Json {
     value = parseJson(text);
   } catch (error) {
     if (error instanceof RangeError) throw tooDeep();
-    throw malformed(`The body is not valid JSON: ${(error as Error).message}`, hintFor(text));
+    throw malformed(`The body is not valid JSON: ${(error as Error).message}`, hintFor(text, (error as Error).message));
   }
   if (nestsDeeperThan(value, LIMITS.nesting)) throw tooDeep();
   return value;
@@ -58,7 +59,9 @@ function tooDeep(): Problem {
   return malformed(`The body nests more than ${LIMITS.nesting} levels deep.`, "Flatten it.");
 }
 
-function hintFor(text: string): string {
+function hintFor(text: string, cause: string): string {
+  if (cause.includes("control character")) return "Inside a string, write a line break as \\n and a tab as \\t.";
+  if (cause.includes("escaped character")) return "Inside a string, write a backslash as \\\\.";
   if (/^\s*```/.test(text)) return "Remove the Markdown fence (```) around it.";
   if (/^\s*'/.test(text)) return "The shell passed its single quotes on. Put the JSON in a file and use -d @file.";
   if (/[{,]\s*[“”]/.test(text)) return 'Replace the curly quotes with straight ones (").';
@@ -70,8 +73,14 @@ function hintFor(text: string): string {
 /** The body as JSON whatever its content type says, since `curl -d` calls everything a form. */
 export async function readJson(request: Request): Promise<Json> {
   const text = decodeText(await readBytes(request), request.headers.get("content-type"));
-  if (text.trim() !== "") return parseBody(text);
-  // A PUT of an empty file, as a failed export leaves, must not replace a definition with the defaults.
-  if (request.method === "PUT") throw malformed("The body is empty.", "Send the definition as JSON.");
-  return {};
+  if (text.trim() === "") {
+    // A PUT of an empty file, as a failed export leaves, must not replace a definition with the defaults.
+    if (request.method === "PUT") throw malformed("The body is empty.", "Send the definition as JSON.");
+    return {};
+  }
+  const value = parseBody(text);
+  // The last would win unseen, and it may be `approval` or `dry_run`.
+  const repeated = repeatedKey(text);
+  if (repeated === undefined) return value;
+  throw malformed(`One object has the key "${shorten(repeated, 100)}" twice.`, "Keep one of them.");
 }
