@@ -57,12 +57,14 @@ describe.for([
   });
 
   test("gets bad arguments back as a result that names the field", async () => {
-    const { client } = await connect();
+    const { client, text } = await connect();
     const result = await client.callTool({ name: "start_run", arguments: { agent, plan: {} } });
     expect(result).toMatchObject({
       isError: true,
       content: [{ text: expect.stringMatching(/arguments\.task.*plan/) }],
     });
+    expect((await client.listTools()).tools[1].inputSchema.properties.input.type).toBe("object");
+    expect(await text("start_run", { ...start, input: '{"n": 1}' })).toContain("input must be a JSON object");
   });
 });
 
