@@ -43,12 +43,20 @@ export function alertOf({ key, resolved, severity, title, description, url, labe
     key: (key.length > KEY_CHARS ? `${shorten(key, KEY_CHARS)}${digest(key)}` : key).toWellFormed(),
     status: resolved ? "resolved" : "firing",
     severity: readSeverity(severity),
-    title: shorten(title?.replace(/\s+/g, " ") ?? "Untitled alert", 300),
+    title: shorten(oneLine(title ?? "") || "Untitled alert", 300),
     description: description === undefined ? null : shorten(description.replace(/\r\n?/g, "\n"), 40_000),
     url: url === undefined ? null : shorten(url, 2_000),
     labels: Object.fromEntries(pairs.slice(0, MOST_LABELS)),
     at: readTime(at),
   };
+}
+
+/** Without the colour codes and padding that a title picks up from a terminal or a fixed-width export. */
+function oneLine(text: string): string {
+  return text
+    .replace(/\p{Cc}(?<!\s)\[[\d;]*m/gu, "")
+    .replace(/[\s\p{Cc}]+/gu, " ")
+    .trim();
 }
 
 /** Numbers keep all their digits. Null, blank text, lists and objects give `undefined`. */
@@ -85,9 +93,15 @@ export function labelsAt(value: Json | undefined, path: string): Record<string, 
   return Object.fromEntries(pairs.filter(([name]) => name));
 }
 
-/** ISO 8601, or Unix seconds or milliseconds. Go's zero time, which means "not yet", is no time. */
+/**
+ * A date that begins with its year or names its month, or Unix time in seconds down to nanoseconds. Go's zero time, which
+ * means "not yet", is no time, and nor is 01/02/2026, which could be either of two.
+ */
 export function readTime(text = ""): string | null {
   const number = /^\d+(\.\d+)?$/.test(text) ? Number(text) : undefined;
-  const ms = number === undefined ? Date.parse(text) : number < 1e11 ? number * 1000 : number;
+  // Go prints a zone's name after its offset.
+  const written = /^\d{4}\D|[a-z]{3}.*\d{4}/i.test(text.slice(0, 100)) ? text.replace(/( [+-]\d{4}) \S+$/, "$1") : "";
+  const scale = [1e3, 1, 1e-3, 1e-6].find((each) => (number ?? 0) * each < 1e14) ?? Number.NaN;
+  const ms = number === undefined ? Date.parse(written) : Math.round(number * scale);
   return ms > 0 && ms < 1e14 ? new Date(ms).toISOString() : null;
 }

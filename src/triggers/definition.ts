@@ -5,6 +5,7 @@ import { isObject } from "../agent/values/json.ts";
 import { rootOf } from "../agent/values/path.ts";
 import { findReferences } from "../agent/values/references.ts";
 import { nameSchema, pathSchema } from "../agent/values/schemas.ts";
+import { onSeverityScale } from "./filter.ts";
 import { scheduleFaults } from "./schedule.ts";
 
 export const SOURCES = [
@@ -96,17 +97,25 @@ const ONLY_FOR = {
   approves_for: "slack",
 } as const;
 
+function isSchedule(body: unknown): boolean {
+  return isObject(body) && ("cron" in body || (!("source" in body) && ("schedule" in body || "timezone" in body)));
+}
+
 export function readTrigger(body: unknown, now: number): Checked<TriggerDefinition> {
-  const parsed = check<TriggerDefinition>(isObject(body) && "cron" in body ? cronSchema : hookSchema, body);
+  const parsed = check<TriggerDefinition>(isSchedule(body) ? cronSchema : hookSchema, body);
   if (!parsed.ok) return parsed;
   const trigger = parsed.value;
   const { references, malformed } = findReferences(trigger.task);
+  const filter = "when" in trigger && trigger.when ? onSeverityScale(trigger.when) : undefined;
   const faults: Fault[] = [
+    ...(filter?.faults ?? []),
     ...("cron" in trigger ? scheduleFaults(trigger, now) : hookFaults(trigger)),
     ...malformed.map((source) => ({ field: "task", message: `cannot use ${source}`, fix: "Write ${input.title}." })),
     ...references.flatMap(({ path }) => rootFaults("task", path)),
   ];
-  return faults.length > 0 ? { ok: false, faults } : parsed;
+  return faults.length > 0
+    ? { ok: false, faults }
+    : { ok: true, value: { ...trigger, ...(filter && { when: filter.when }) } };
 }
 
 function hookFaults(trigger: HookTrigger): Fault[] {
@@ -116,6 +125,10 @@ function hookFaults(trigger: HookTrigger): Fault[] {
     ...misplaced.map(([field, source]) => ({ field, message: `is only for the ${source} source`, fix: "Remove it." })),
     ...mistyped.map(() => ({ field: "secret", message: "is not a whole reference", fix: "Write ${secrets.NAME}." })),
     ...conditionPaths(trigger.when).flatMap((path) => rootFaults("when", path)),
+    // Any other name may be a label's.
+    ...[trigger.group_by ?? []]
+      .flat()
+      .flatMap((path) => (/^(input|label)\./.test(path) ? rootFaults("group_by", path) : [])),
   ];
 }
 

@@ -135,9 +135,10 @@ function repeatWindowMs({ source, repeat_window_seconds }: HookTrigger): number 
   return (repeat_window_seconds ?? days * 86_400) * 1000;
 }
 
-/** A name that is no part of an alert is a label's, as in Alertmanager's own `group_by`. */
+/** A name that is no part of an alert is a label's, as in Alertmanager's own `group_by`. Such a name may hold dots. */
 function groupPaths({ group_by = [] }: HookTrigger): string[] {
-  return [group_by]
-    .flat()
-    .map((path) => (ALERT_ROOTS.includes(rootOf(path)) ? path : `labels[${JSON.stringify(path)}]`));
+  return [group_by].flat().map((path) => {
+    const label = ALERT_ROOTS.includes(rootOf(path)) ? /^(?:input\.)?labels\.([^[]+)$/.exec(path)?.[1] : path;
+    return label === undefined ? path : `labels[${JSON.stringify(label)}]`;
+  });
 }

@@ -37,6 +37,8 @@ const adf = { type: "doc", content: [{ type: "paragraph", content: [{ type: "tex
 
 // The source, the payload, and its alerts as "key | status | severity | title".
 const ALERTS = [
+  ["generic", { AlertId: 4, Title: "Disk", Severity: "High", Status: "Resolved" }, "4 | resolved | high | Disk"],
+  ["generic", { id: 4, title: "\u001b[31mDisk\u001b[0m\0", severity: "non-critical" }, "4 | firing | unknown | Disk"],
   ["generic", { id: 4, summary: " Disk\r\nfull ", level: "WARN" }, "4 | firing | medium | Disk full"],
   ["generic", { type: "job.failed", data: { id: "j", state: "OK" } }, "j | resolved | unknown | job.failed"],
   [
@@ -171,6 +173,16 @@ test.for(Object.keys(SENDERS).filter((source) => source !== "generic"))(
 );
 
 describe("details", () => {
+  test.for([
+    [1772359200, "2026-03-01T10:00:00.000Z"],
+    ["1772359200000000000", "2026-03-01T10:00:00.000Z"],
+    ["2026-03-01 11:00:00 +0100 CET", "2026-03-01T10:00:00.000Z"],
+    ["Sun, 01 Mar 2026 10:00:00 GMT", "2026-03-01T10:00:00.000Z"],
+    ["01/03/2026 10:00", null],
+  ])("the time %j reads as %s", ([time, at]) => {
+    expect(read("generic", { time }, { fields: { at: "time" } }).alerts[0].at).toBe(at);
+  });
+
   test("an Alertmanager alert with no fingerprint is known by its labels, in any order", () => {
     const keyOf = (labels) => read("alertmanager", { alerts: [{ labels }] }).alerts[0].key;
     expect(keyOf({ a: "1", b: "2" })).toBe(keyOf({ b: "2", a: "1" }));

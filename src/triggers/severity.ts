@@ -13,13 +13,16 @@ const BY_SPELLING = new Map(
 ) as Map<string, Severity>;
 
 /** An alert that does not say how bad it is counts as middling, so that it neither jumps a queue nor sinks in it. */
-const RANKS: Record<Severity, number> = { info: 1, low: 2, unknown: 3, medium: 3, high: 4, critical: 5 };
+const RANKS: Record<Severity, number> = { critical: 5, high: 4, medium: 3, unknown: 3, low: 2, info: 1 };
 
-/** Reads `CRITICAL`, `Sev-1`, `P2 - High`, `severity: low` and a bare level from 0 to 5. */
+export const SEVERITIES = Object.keys(RANKS) as Severity[];
+
+/** Reads `CRITICAL`, `Sev-1`, `P2 - High`, `severity: low` and a bare level from 0 to 5. `non-critical` names none. */
 export function readSeverity(text = ""): Severity {
   const joined = text
     .normalize("NFKC")
     .toLowerCase()
+    .replace(/\b(?:non|not)[\s_-]+[a-z]+/g, "")
     .replace(/^\s*(\d)\s*$/, "p$1")
     .replace(/\b(?:severity|sev|priority|prio|p|s)[\s:_/-]{0,3}(\d)\b/, "p$1");
   const known = joined.split(/[^a-z0-9]+/).map((word) => BY_SPELLING.get(word));

@@ -118,6 +118,15 @@ describe("reuse", () => {
     ["a task with a number that the plan cannot take", "Offboard lee and u-33", { user: "lee" }],
   ])("%s plans afresh", async (_title, task, input) => plansAfresh((await learnt()).agent, task, input));
 
+  test("a flag that the planner may have heeded has to be the same", async () => {
+    const agent = await reusing();
+    const plan = { steps: [step("a", "remove", { who: "kim", hard: true })], answer: "Done." };
+    model.respond(() => calls("submit_plan", plan));
+    await stored(await run(agent, "Offboard them", { user: "kim", urgent: true }));
+    expect((await run(agent, "Offboard them", { user: "lee", urgent: true })).plan.source).toBe("reuse");
+    expect((await run(agent, "Offboard them", { user: "lee", urgent: false })).plan.source).toBe("model");
+  });
+
   test("a new version of the agent plans afresh", async () => {
     const { agent } = await learnt();
     await api.ok("PUT", `/v1/agents/${agent}`, definition({ mode: "always", reuse: true, guidance: "New" }));

@@ -29,6 +29,8 @@ describe("a trigger's definition", () => {
     [{ secret: "${secret.HOOK}" }, "secret"],
     [{ secret: "[hidden]" }, "secret"],
     [{ when: { path: "sevrity", equals: "high" } }, "when"],
+    [{ when: { path: "severity", in: ["high", "dire"] } }, "when"],
+    [{ group_by: ["label.service"] }, "group_by"],
     [{ task: "See ${secrets.HOOK}" }, "task"],
     [{ approvers: ["U1"] }, "approvers"],
     [{ source: undefined, secret: undefined, task: "x", cron: "61 * * * *" }, "cron"],
@@ -36,6 +38,24 @@ describe("a trigger's definition", () => {
   ])("%j is refused, naming the field", async ([more, field]) => {
     const body = { agent: await api.agent({}), source: "generic", secret: SECRET, ...more };
     expect(await api.call("PUT", "/v1/triggers/bad", body)).toMatchObject({ status: 422, body: { field } });
+  });
+
+  test.for([
+    [{ equals: "Warning" }, ["warning"]],
+    [{ in: ["P1", "error"] }, ["critical", "high"]],
+    [{ gte: "high" }, ["critical", "high"]],
+    [{ gt: "low", lt: "critical" }, ["high", "warning"]],
+  ])("when reads the severity %j on the scale", async ([test, passing]) => {
+    const trigger = await makeTrigger(api, { when: { all: [{ path: "input.severity", ...test }] } });
+    const sample = ["critical", "high", "warning", "low"].map((severity) => ({ id: severity, severity }));
+    const { would_start } = await api.ok("POST", `${trigger.path}/test`, sample);
+    expect(would_start.map(({ input }) => input.key)).toEqual(passing);
+  });
+
+  test("group_by takes a label whose name holds dots", async () => {
+    const trigger = await makeTrigger(api, { group_by: "labels.app.kubernetes.io/name" });
+    const sample = [1, 2].map((id) => ({ id, labels: { "app.kubernetes.io/name": "shop" } }));
+    expect((await api.ok("POST", `${trigger.path}/test`, sample)).would_start).toHaveLength(1);
   });
 
   test("a key that is limited to agents reaches only their triggers", async () => {

@@ -5,7 +5,8 @@ import type { RunState } from "../log/state.ts";
 import { checkPlan } from "../plan/check.ts";
 import { isGoalStep, type Plan, type Step } from "../plan/schema.ts";
 import { criteriaOf } from "../report/grades.ts";
-import type { Json } from "../values/json.ts";
+import { conditionPaths } from "../values/conditions.ts";
+import { canonical, type Json } from "../values/json.ts";
 import { lookUp, scopeOf } from "../values/path.ts";
 import { findReferences } from "../values/references.ts";
 import { writtenStep } from "./promote.ts";
@@ -20,6 +21,8 @@ export interface SavedPlan {
   words: string[];
   /** How many numbers and ids the old task held that its input did not. */
   strays: number;
+  /** The input's booleans that the plan does not refer to, by path. It may have been shaped by them. */
+  flags?: Record<string, boolean>;
 }
 
 /** It completed as first written, with no word from a person and no condition of its criteria unmet. */
@@ -81,7 +84,8 @@ export function planToSave(state: RunState): SavedPlan | undefined {
   const words = [...new Set(given.filter((word) => used.has(word)))];
   const carried = steps.some((step) => carriesValue(state, step, givenSet, own));
   if (carried || templater.ambiguous.length > 0 || !checkPlan(general, { agent }).ok) return undefined;
-  return { runId: run.id, plan: general, strategy: routing.strategy, words, strays: straysIn(run.task, run.input) };
+  const [strays, flags] = [straysIn(run.task, run.input), flagsIn(run.input, general)];
+  return { runId: run.id, plan: general, strategy: routing.strategy, words, strays, flags };
 }
 
 /** A path into an output may be keyed by one of the old task's values. */
@@ -89,13 +93,25 @@ function referencePaths(plan: Plan): string[] {
   return findReferences(plan as Json).references.flatMap(({ root, source }) => (root === "input" ? [] : [source]));
 }
 
-function fits({ plan, words, strays }: SavedPlan, task: string, input: Json): boolean {
+function flagsIn(input: Json, plan: Plan): Record<string, boolean> {
+  const read = new Set([
+    ...findReferences(plan as Json).references.map(({ path }) => path),
+    ...plan.steps.flatMap(({ when }) => conditionPaths(when)),
+  ]);
+  const flags = sourcesIn("input", input).flatMap(({ path, value }) => {
+    return typeof value === "boolean" && !read.has(path) ? [[path, value] as const] : [];
+  });
+  return Object.fromEntries(flags);
+}
+
+function fits({ plan, words, strays, flags = {} }: SavedPlan, task: string, input: Json): boolean {
   const scope = scopeOf({ input });
   const complete = findReferences(plan as Json).references.every(({ root, path, fallback }) => {
     return root !== "input" || fallback !== undefined || (lookUp(scope, path) ?? undefined) !== undefined;
   });
   const shared = [...new Set(wordsOf([task, ...leavesOf(input)]))].filter((word) => words.includes(word));
-  return complete && shared.join(" ") === words.join(" ") && straysIn(task, input) <= strays;
+  const sameFlags = canonical(flagsIn(input, plan)) === canonical(flags);
+  return complete && sameFlags && shared.join(" ") === words.join(" ") && straysIn(task, input) <= strays;
 }
 
 /** The saved plan in place of a planner call, where the run was going to make one and the plan fits its task. */

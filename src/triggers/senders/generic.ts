@@ -7,7 +7,7 @@ import { checkSignatureOrBearer, standardKeys, standardSignatures } from "../sig
 
 type Fields = NonNullable<HookTrigger["fields"]>;
 
-/** Where each part is looked for when `fields` does not say: at the top, and then under `data`. */
+/** Where each part is looked for when `fields` does not say: at the top, and then under `data`, in any case. */
 const USUAL = {
   key: ["key", "dedup_key", "fingerprint", "incident_id", "alert_id", "id"],
   title: ["title", "summary", "subject", "name", "message", "text", "type"],
@@ -42,10 +42,25 @@ export const generic: Sender = {
   },
 };
 
+/** `AlertId` and `alert_id` are one name. */
+function plainName(name: string): string {
+  return name.toLowerCase().replace(/[_ -]/g, "");
+}
+
+function member(value: Json | undefined, name: string): Json | undefined {
+  if (!isObject(value)) return undefined;
+  const key = Object.hasOwn(value, name)
+    ? name
+    : Object.keys(value).find((each) => plainName(each) === plainName(name));
+  return key === undefined ? undefined : value[key];
+}
+
 function readItem(item: Json, fields: Fields, id: string | null): Alert {
+  const usual = (names: string[]): (Json | undefined)[] =>
+    [item, member(item, "data")].flatMap((holder) => names.map((name) => member(holder, name)));
   const text = (part: keyof typeof USUAL): string | undefined => {
     const mapped = fields[part];
-    if (mapped === undefined) return textAt(item, ...USUAL[part], ...USUAL[part].map((path) => `data.${path}`));
+    if (mapped === undefined) return usual(USUAL[part]).map(scalarText).find(Boolean);
     const values = [mapped].flat().map((path) => textAt(item, path));
     return values.some((value) => value !== undefined) ? values.join("/") : undefined;
   };
@@ -53,7 +68,9 @@ function readItem(item: Json, fields: Fields, id: string | null): Alert {
   const labels =
     typeof mapped === "object"
       ? Object.fromEntries(Object.entries(mapped).map(([name, path]) => [name, valueAt(item, path)]))
-      : labelsAt(item, mapped ?? (isObject(item) && "labels" in item ? "labels" : "tags"));
+      : mapped === undefined
+        ? labelsAt({ labels: usual(["labels", "tags"]).find(Boolean) ?? null }, "labels")
+        : labelsAt(item, mapped);
   return alertOf({
     key: text("key") ?? digest(`${id}${canonical(item)}`),
     resolved: RESOLVED.test(text("status") ?? ""),
