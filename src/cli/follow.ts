@@ -118,7 +118,7 @@ function conclude({ id, status, result, error, handoff, requests }: Run): void {
     for (const request of requests) note(`Decide with: waymark approve ${id} --request ${request.id}`);
     return;
   }
-  if (error) note(`${status}: ${error.message} (${error.code})`, "red");
+  if (error) note(`${status}: ${error.message}${error.code === status ? "" : ` (${error.code})`}`, "red");
   else if (status !== "succeeded") note(status, "red");
   else if (result?.outcome !== "completed") note(`The outcome is ${result?.outcome}.`, "yellow");
   for (const write of handoff?.writes_done ?? []) note(`Written: ${callText(write)}`);

@@ -27,7 +27,9 @@ export function requestText(request: RunRequest): string {
     case "client_tool":
       return `The run needs the result of ${callText(request)}`;
     case "unknown_outcome":
-      return `This write may or may not have happened: ${callText(request)}\n  ${request.error.message}`;
+      return `This write may or may not have happened: ${callText(request)}
+  ${request.error.message}
+  Look in the other system before you choose. The Idempotency-Key was ${request.idempotency_key}.`;
   }
 }
 

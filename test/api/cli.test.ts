@@ -95,7 +95,9 @@ describe("runs, with output piped", () => {
     expect(await cli("approve", run.id, "--feedback", "Do not")).toMatchObject({ code: 2 });
     expect(tools.got("act")).toEqual([]);
     const call = 'act {"id":"a\\u200b\\udb40\\udc41"}';
-    expect(await cli("approve", run.id)).toMatchObject({ code: 3, err: expect.stringContaining(call) });
+    const unsure = await cli("approve", run.id);
+    expect(unsure).toMatchObject({ code: 3, err: expect.stringContaining(call) });
+    expect(unsure.err).toContain(tools.calls[1].headers["idempotency-key"]);
     expect((await cli("cancel", run.id)).out).toBe("cancelled\n");
     expect((await cli("watch", run.id)).err).toContain(`May have been written: ${call}`);
   });
