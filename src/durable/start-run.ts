@@ -183,7 +183,10 @@ async function openFollowUp(
   const parent = replay(await loadLog(env, starter, parentId));
   const { input, metadata, dry_run, trigger } = parent.run;
   const agent = await requireAgent(env, starter, parent.run.agent);
-  const routing = routeFor(agent, { task, input, metadata, trigger, followUp: true });
+  // A message cannot name a mode, so a caller who forbade planning has no other way to keep it so.
+  const forbade = parent.routing?.by === "request" && parent.routing.mode === "never";
+  const mode = forbade && agent.config.approval !== "plan" ? "never" : undefined;
+  const routing = routeFor(agent, { task, input, metadata, trigger, mode, followUp: true });
   const fields = {
     task,
     input,

@@ -307,3 +307,26 @@ describe("cancelling", () => {
     expect(tools.calls).toHaveLength(1);
   });
 });
+
+describe("what is reported afterwards", () => {
+  const definition = { tools: [tools.write("send")], planning: { checkpoint: "on_surprise" } };
+
+  test("a rejected write makes the outcome partial, unless a later write takes its place", async () => {
+    model.script(calls("send", { n: 1 }), "All done.");
+    const rejected = await api.decide(await api.run(definition, { mode: "never" }), "reject");
+    model.script(calls("send", { n: 1 }), calls("send", { n: 2 }), "All done.");
+    const replaced = await api.decide(
+      await api.decide(await api.run(definition, { mode: "never" }), "reject"),
+      "approve",
+    );
+    expect([rejected.result.outcome, replaced.result.outcome]).toEqual(["partial", "completed"]);
+  });
+
+  test("a change that has been approved is not shown again as a diff", async () => {
+    const second = { id: "b", tool: "send", args: { after: "${a.n}" } };
+    const plan = (n) => ({ steps: [{ id: "a", tool: "send", args: { n } }, second], answer: "Done." });
+    const run = await api.decide(await api.run(definition, { plan: plan(1) }), "edit", { plan: plan(2) });
+    expect(run.requests).toMatchObject([{ writes: [{ args: { after: 2 } }] }]);
+    expect(run.requests[0]).not.toHaveProperty("diff");
+  });
+});

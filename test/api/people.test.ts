@@ -74,6 +74,13 @@ describe("client tools", () => {
 });
 
 describe("messages", () => {
+  test("follow-ups do not plan when the thread's first request forbade it", async () => {
+    model.script("One.", "Two.", "Three.");
+    let run = await api.run(agent({}, { mode: "always" }), { mode: "never" });
+    for (const text of ["Again", "Once more"]) run = await api.post(run, "messages", { text });
+    expect(run).toMatchObject({ routing: { decision: "react" }, result: { answer: "Three." } });
+  });
+
   test("a write that the model chose before a message came is not sent", async () => {
     const slow = Promise.withResolvers();
     model.script(() => slow.promise, "Stopped.");
@@ -144,6 +151,19 @@ describe("forks", () => {
 });
 
 describe("what a fork takes from its parent", () => {
+  test("a read to try again and a checkpoint that is due do not keep its plan from being put to a person", async () => {
+    model.respond(() => calls("keep_plan"));
+    tools.on("look", ({ n }) => (n === 1 ? new Promise(() => {}) : {}));
+    const steps = [1, 2].map((n) => ({ id: `look${n}`, tool: "look", args: { n } }));
+    const run = await api.run(agent({ approval: "plan" }, { mode: "always", checkpoint: "every_step" }), {
+      plan: { steps },
+    });
+    await api.ok("POST", `/v1/runs/${run.id}/decisions`, { request_id: run.requests[0].id, action: "approve" });
+    await expect.poll(() => api.logged(run, "step.finished")).toHaveLength(1);
+    await api.post(run, "cancel");
+    expect(await api.post(run, "fork")).toMatchObject({ status: "waiting", requests: [{ kind: "plan" }] });
+  });
+
   test("a write that was in doubt, and that the parent then made, is not offered for another try", async () => {
     tools.on("act", () => (tools.got("act").length === 1 ? new Raw(500) : {}));
     const run = await api.run(agent(), readThenWrite);

@@ -357,6 +357,16 @@ test("each worked example in the planning guide is a valid plan for its strategy
 });
 
 describe("goal steps", () => {
+  test("the plan's own answer is not given once one is blocked", async () => {
+    model.script(
+      calls("finish_step", { status: "blocked", output: "No access." }),
+      calls("keep_plan"),
+      "I had no access.",
+    );
+    const run = await api.run(quiet(), given([{ id: "goal", title: "Close it" }], "It is closed."));
+    expect(run.result).toMatchObject({ answer: "I had no access.", outcome: "partial" });
+  });
+
   test("a write waits for a step above it that has yet to start", async () => {
     const asked = Promise.withResolvers();
     tools.on("a", () => asked.promise);

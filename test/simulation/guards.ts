@@ -20,7 +20,7 @@ const GUARDS = [
   ],
   ["a revision voids approvals", "agent/log/apply-plan.ts", "state.grants.clear();", ""],
   ["a fork inherits no approval", "agent/log/apply.ts", "state.grants.clear();", ""],
-  ["a write is a barrier", "agent/loop/start-steps.ts", "if (isBarrier(each.step, state.tools)) break;", ""],
+  ["a write is a barrier", "agent/loop/ready.ts", "if (isBarrier(each.step, state.tools)) break;", ""],
   ["a surprise holds the plan", "agent/loop/checkpoints.ts", "|| dueCheckpoint(state) !== undefined", ""],
   ["tool calls fit the budget", "agent/loop/calls.ts", "if (!hasCallsLeft(state))", "if (false)"],
   [

@@ -95,7 +95,7 @@ export function outputOfCalls({ calls, items }: StepState): Json | undefined {
 export function finishStep(state: RunState, data: EventData["step.finished"]): void {
   const each = stepIn(state, data.step);
   const output = data.output === undefined ? outputOfCalls(each) : data.output;
-  Object.assign(each, { status: data.status, reason: data.reason, output });
+  Object.assign(each, { status: data.status, reason: data.reason, output, surprised: data.surprise !== undefined });
   if (data.plan_holds) {
     state.lookedSeq = Math.max(state.lookedSeq, state.conversations.get(data.step)?.reply?.seenSeq ?? 0);
   }

@@ -67,6 +67,7 @@ export interface StepState {
   output?: Json;
   calls: Call[];
   items?: (Call | null)[];
+  surprised?: boolean;
   /** A revision dealt with this step's failure. */
   superseded?: boolean;
 }

@@ -90,9 +90,9 @@ export function finish(ask: Ask, args: JsonObject): Move | undefined {
 
 /** The plan's own answer, if it has one that still tells the truth: a step that broke unexpectedly may have belied it. */
 function templateAnswer(state: RunState, plan: PlanState): Json | undefined {
-  const broke = plan.steps.values().some(({ step, status, superseded }) => {
-    return status === "failed" && step.on_error !== "continue" && !superseded;
-  });
+  const broke = plan.steps
+    .values()
+    .some(({ status, surprised, superseded }) => surprised && status !== "done" && !superseded);
   if (plan.answer === undefined || broke) return undefined;
   const filled = fill(plan.answer, viewFrom(worldOf(state), undefined).scope);
   const { value, faults } = fitToSchema(filled.value, state.agent.output_schema);

@@ -6,6 +6,11 @@ function succeeded({ status }: Call): boolean {
   return status === "ok" || status === "dry_run";
 }
 
+/** By a person, or by its tool. */
+function wasRefused({ status, attempts }: Call): boolean {
+  return status === "rejected" || (status === "failed" && attempts > 0);
+}
+
 export function successfulCalls(state: RunState): string[] {
   return [...state.calls.values()].filter(succeeded).map(({ id }) => id);
 }
@@ -36,7 +41,10 @@ export function resultOf(state: RunState, claim: Result, stated: string[]): Resu
     .some(({ status, superseded }) => (status === "failed" || status === "blocked") && !superseded);
 
   let { outcome } = claim;
-  if (outcome === "completed" && stepsMissed) outcome = "partial";
+  // A model's write that did not happen leaves the work undone, unless a later one made up for it.
+  const lastWrite = calls.findLast((call) => call.write && (succeeded(call) || wasRefused(call)));
+  const writeMissed = lastWrite?.origin !== undefined && wasRefused(lastWrite);
+  if (outcome === "completed" && (stepsMissed || writeMissed)) outcome = "partial";
   // A write that went through is no source: closing the ticket says nothing of what the reads would have shown.
   const informed = calls.some((call) => succeeded(call) && !call.write);
   const dispensable = down.every(({ step }) => state.plan?.steps.get(step ?? "")?.step.on_error === "continue");

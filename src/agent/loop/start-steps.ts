@@ -28,7 +28,9 @@ export function startSteps(state: RunState, now: number): Move | undefined {
 }
 
 function askToApprovePlan(state: RunState, { version, diff }: PlanState, now: number): Move {
-  return move(openRequest(state, now, { kind: "plan", plan_version: version, writes: writesToShow(state), diff }));
+  const unseen = state.approvedVersion === version ? undefined : diff;
+  const writes = writesToShow(state);
+  return move(openRequest(state, now, { kind: "plan", plan_version: version, writes, diff: unseen }));
 }
 
 function startStep(state: RunState, plan: PlanState, each: StepState, now: number): Move | undefined {

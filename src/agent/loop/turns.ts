@@ -8,6 +8,7 @@ import { isGoalStep } from "../plan/schema.ts";
 import { promptFor } from "../prompts/prompt.ts";
 import { MAX_SQUEEZE } from "../prompts/results.ts";
 import { needsWrittenAnswer } from "./answers.ts";
+import { awaitsPlanApproval } from "./approval.ts";
 import { contextTokens, outputTokens, reserve } from "./budget.ts";
 import { dueCheckpoint } from "./checkpoints.ts";
 import { fail } from "./ending.ts";
@@ -42,8 +43,11 @@ function nextOpening(state: RunState): Opening | undefined {
     return over && needsWrittenAnswer(state, plan) ? { purpose: "answer" } : undefined;
   }
   // One checkpoint that sees every result in flight is cheaper and better informed than one for each.
+  // A retry that needs the plan approved is not in flight: that approval comes after the checkpoint.
+  const mayRetry = !awaitsPlanApproval(state);
   const resultsComing = state.openCalls.values().some((call) => {
-    return !call.origin && !call.request && (call.status === "running" || (!call.write && call.retryAt !== undefined));
+    const retrying = mayRetry && !call.write && call.retryAt !== undefined;
+    return !call.origin && !call.request && (call.status === "running" || retrying);
   });
   return resultsComing ? undefined : { purpose: "checkpoint", trigger };
 }
