@@ -68,6 +68,23 @@ describe("strategies", () => {
     expect(tools.order()).toEqual(["a", "b", "w", "c"]);
   });
 
+  test("steps need no id, and the look before a write shows values where they are known", async () => {
+    const write = (v, equals) => ({ tool: "w", args: { v }, when: { path: "a.v", equals } });
+    model.script(submit({ tool: "a", args: { v: 7 } }, write("${a.v}", 7), write(0, 8)), calls("keep_plan"), "Done.");
+    const run = await api.run(agent({ strategy: "dag" }));
+    expect(statuses(run)).toEqual({ a: "done", w: "done", w_2: "skipped" });
+    expect(model.requests[1].messages.at(-1).content).toContain('pending [w] {"v":7}\nskipped [w_2]');
+  });
+
+  test("a repair spells out each tool's arguments, and keeps the conditions of the refused plan", async () => {
+    const when = { path: "input.go", exists: false };
+    model.script(submit({ tool: "missing", when }), submit({ tool: "a", when }), "Done.");
+    expect((await api.run(agent({ strategy: "dag" }))).status).toBe("succeeded");
+    const forms = model.requests[1].body.tools[0].function.parameters.properties.steps.items.anyOf;
+    expect(forms.map(({ properties }) => properties.tool.enum[0])).toEqual(["a", "b", "c", "w"]);
+    expect(Object.keys(forms[0].properties)).toEqual(["id", "tool", "args", "when"]);
+  });
+
   test("reads from a plan that proves invalid stay charged and complete no step", async () => {
     async function* pieces() {
       yield `{"steps":[${JSON.stringify(step("a"))},`;

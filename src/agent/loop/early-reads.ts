@@ -5,6 +5,7 @@ import { fingerprintOf, freeCallId } from "../log/apply-calls.ts";
 import type { Call, RunState } from "../log/state.ts";
 import { checkSteps } from "../plan/check.ts";
 import { dependenciesOf, isBarrier } from "../plan/graph.ts";
+import { nameSteps } from "../plan/names.ts";
 import { tidyStep } from "../plan/read.ts";
 import { resolveStep, unmetExpectation, type World } from "../plan/resolve.ts";
 import { type Step, stepSchema } from "../plan/schema.ts";
@@ -35,8 +36,9 @@ export function mayStream(state: RunState, turn: number): boolean {
 }
 
 export function extendDraft(state: RunState, draft: Draft, written: Json): Draft {
-  const step = stepSchema.safeParse(tidyStep(written)).data;
-  const context = { agent: state.agent, strategy: strategyOf(state), existing: draft.steps.map(({ id }) => id) };
+  const existing = draft.steps.map(({ id }) => id);
+  const step = stepSchema.safeParse(nameSteps([tidyStep(written)], null, existing)[0]).data;
+  const context = { agent: state.agent, strategy: strategyOf(state), existing };
   const closed = { ...draft, closed: true };
   if (draft.closed || !step || draft.steps.length >= state.agent.planning.max_steps) return closed;
   const checked = checkSteps({ steps: [step] }, context);

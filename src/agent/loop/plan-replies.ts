@@ -22,7 +22,7 @@ const submissionSchema = z.object({
 export function submitPlan(ask: Ask, args: JsonObject): Move {
   const { state, conversation } = ask;
   const strategy = strategyOf(state);
-  const submitted = check(submissionSchema, tidyPlan(args));
+  const submitted = check(submissionSchema, tidyPlan(args, state.plan?.steps.keys()));
   if (!submitted.ok) return respondWithFaults(ask, submitted.faults, "plan");
   const { answer, assumptions } = submitted.value;
   if (state.plan) {
@@ -72,7 +72,10 @@ const revisionSchema = z.object({
 export function revisePlan(ask: Ask, args: JsonObject): Move {
   const { state } = ask;
   const plan = must(state.plan, "plan");
-  const written = check(revisionSchema, { ...tidyPlan(args), obsolete: unquote(args.obsolete ?? []) });
+  const written = check(revisionSchema, {
+    ...tidyPlan(args, plan.steps.keys()),
+    obsolete: unquote(args.obsolete ?? []),
+  });
   if (!written.ok) return respondWithFaults(ask, written.faults, "plan");
   const { reason } = written.value;
   const hypotheses = written.value.hypotheses?.toSorted((a, b) => Number(b.likelihood) - Number(a.likelihood) || 0);

@@ -1,8 +1,7 @@
 // Reads plans as models write them. A caller's plan gets none of this leniency.
 import { JSONParser } from "@streamparser/json";
 import { isObject, type Json, type JsonObject, parseJson, tryParseJson } from "../values/json.ts";
-import { digest } from "../values/text.ts";
-import { stepSchema } from "./schema.ts";
+import { nameSteps } from "./names.ts";
 
 const ALIASES: Record<string, string> = {
   arguments: "args",
@@ -39,24 +38,11 @@ export function tidyStep(written: Json): Json {
   return step;
 }
 
-/** A missing, malformed or repeated id is replaced, unless the plan mentions it elsewhere and so may mean something by it. */
-function withOwnIds(steps: Json[], whole: string): Json[] {
-  const ids = steps.map((step) => (isObject(step) ? step.id : undefined));
-  const mentions = whole.replace(/"id":"(?:[^"\\]|\\.)*"/g, "");
-  return steps.map((step, index) => {
-    const id = ids[index];
-    const usable = stepSchema.shape.id.safeParse(id).success && ids.indexOf(id) === index;
-    const mentioned =
-      typeof id === "string" && ["${", '"path":"', '["', ',"'].some((lead) => mentions.includes(lead + id));
-    const spare = `step_${digest(whole).slice(-4)}_${index + 1}`;
-    return usable || mentioned || !isObject(step) ? step : { ...step, id: spare };
-  });
-}
-
-export function tidyPlan(written: JsonObject): JsonObject {
+/** `taken` holds the ids of the plan that this one revises. */
+export function tidyPlan(written: JsonObject, taken: Iterable<string> = []): JsonObject {
   const plan = withoutNulls(written);
   const steps = unquote(plan.steps ?? null);
-  if (Array.isArray(steps)) plan.steps = withOwnIds(steps.map(tidyStep), JSON.stringify(written));
+  if (Array.isArray(steps)) plan.steps = nameSteps(steps.map(tidyStep), plan.answer ?? null, taken);
   if (plan.answer === "") delete plan.answer;
   return plan;
 }

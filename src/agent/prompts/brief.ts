@@ -1,14 +1,15 @@
 // What the model is told about the run so far. It is built from the state for each call and is never stored.
 import type { CheckpointTrigger } from "../log/events.ts";
 import type { Call, Conversation, RunState, StepState } from "../log/state.ts";
-import { resolvedTitle } from "../plan/resolve.ts";
-import { isGoalStep } from "../plan/schema.ts";
+import { resolvedTitle, resolveStep, worldOf } from "../plan/resolve.ts";
+import { isGoalStep, type PlanStep } from "../plan/schema.ts";
 import { asText } from "../values/json.ts";
 import { shorten } from "../values/text.ts";
 import { describeOutcome, excerpt, excerptChars } from "./results.ts";
 
 /** All the outputs in one brief share about this many full excerpts. */
 const SHARED_EXCERPTS = 6;
+const PENDING_CHARS = 4_000;
 
 /** The task comes first and changes least, which keeps the prompt's prefix stable. */
 export function brief(state: RunState, conversation: Conversation): string {
@@ -22,38 +23,62 @@ export function brief(state: RunState, conversation: Conversation): string {
   const steps = [...(state.plan?.steps.values() ?? [])];
   const outputs = loose.length + steps.reduce((sum, each) => sum + Math.max(1, each.calls.length), 0);
   const limit = Math.floor(Math.min(full, Math.max(full / 20, (full * SHARED_EXCERPTS) / outputs)));
+  const resolve = conversation.trigger === "before_write";
   const parts = [
     excerpt("task", task, full * 8),
     input !== null && `Input: ${excerpt("input", JSON.stringify(input), full * 2)}`,
     ...state.notes.filter(({ seq }) => seq < openedSeq).map(({ text }) => shorten(text, full)),
     loose.length > 0 && `Calls so far:\n${loose.map((call) => describeCall(call, limit)).join("\n")}`,
-    steps.length > 0 && `Plan:\n${steps.map((each) => describeStep(state, each, limit)).join("\n")}`,
+    steps.length > 0 && `Plan:\n${steps.map((each) => describeStep(state, each, limit, resolve)).join("\n")}`,
     instruction(state, conversation),
   ];
   return parts.filter(Boolean).join("\n\n");
 }
 
+function shownArgs(call: Call): string {
+  return shorten(JSON.stringify(call.args), 300);
+}
+
 function signature(call: Call): string {
-  return `${call.tool} ${shorten(JSON.stringify(call.args), 300)}`;
+  return `${call.tool} ${shownArgs(call)}`;
+}
+
+/** A step named after its tool says the name once. */
+function labelled(id: string, text: string): string {
+  return `[${id}] ${text.startsWith(`${id} `) ? text.slice(id.length + 1) : text}`;
 }
 
 function describeCall(call: Call, limit: number): string {
-  return `[${call.id}] ${signature(call)} -> ${describeOutcome(call, limit)}`;
+  return `${labelled(call.id, signature(call))} -> ${describeOutcome(call, limit)}`;
 }
 
-function describeStep(state: RunState, each: StepState, limit: number): string {
+/** With `resolve`, a single call is shown as it would go out, so that the model judges values and not templates. */
+function describePending(state: RunState, step: PlanStep, resolve: boolean): string {
+  const { id: _id, title: _title, purpose: _purpose, parent: _parent, answer: _answer, ...work } = step;
+  const { tool, runbook, args = {}, ...control } = work;
+  const config = state.tools.get(tool ?? "");
+  const resolution = resolve && config ? resolveStep(worldOf(state), step, undefined) : undefined;
+  const [call] = resolution?.kind === "calls" && step.each === undefined ? resolution.calls : [];
+  if (call && !call.conditional) delete control.when;
+  const terms = Object.entries(control).map(([name, value]) => ` ${name} ${JSON.stringify(value)}`);
+  return `${tool ?? runbook} ${shorten(JSON.stringify(call?.args ?? args), PENDING_CHARS)}${terms.join("")}`;
+}
+
+function describeStep(state: RunState, each: StepState, limit: number, resolve: boolean): string {
   const { step, status, reason, calls, output } = each;
-  const { id, title, purpose, parent: _parent, answer: _answer, ...work } = step;
+  const { id, title } = step;
   const only = !each.items && calls[0];
   if (only && only.id === id) return `${status} ${describeCall(only, limit)}`;
 
   const goal = isGoalStep(step);
-  const what = goal ? resolvedTitle(state, step) : status === "pending" ? JSON.stringify(work) : (step.tool ?? title);
-  const lines = [`${status} [${id}] ${what ?? step.runbook}${reason ? ` (${reason})` : ""}`];
+  const called = status === "pending" && !goal ? describePending(state, step, resolve) : (step.tool ?? title);
+  const what = goal ? resolvedTitle(state, step) : (called ?? step.runbook ?? "");
+  const lines = [`${status} ${labelled(id, what)}${reason ? ` (${reason})` : ""}`];
   if (output !== undefined && calls.length === 0) lines.push(`-> ${excerpt(id, asText(output), limit)}`);
   // A finished goal step's own calls are named so that they can be cited; its output already sums them up.
   const made = goal && status !== "running" ? [...state.calls.values()].filter((call) => call.step === id) : [];
-  lines.push(...calls.map((call) => describeCall(call, limit)));
+  // The step's line names the tool already.
+  lines.push(...calls.map((call) => `[${call.id}] ${shownArgs(call)} -> ${describeOutcome(call, limit)}`));
   lines.push(...made.map((call) => `[${call.id}] ${signature(call)}: ${call.status}`));
   return lines.join("\n  ");
 }

@@ -1,4 +1,4 @@
-// `submit_plan` for a second or third try. It spells out each tool's arguments, which costs too much to send every time,
+// The schema of a plan for a second or third try. It spells out each tool's arguments, which costs too much to send every time,
 // but lets a provider that constrains decoding keep a weak model to real tools and real arguments.
 import type { Agent, Strategy } from "../config/agent.ts";
 import { visibleParameters } from "../config/arguments.ts";
@@ -28,10 +28,10 @@ function orReference(schema: Json): Json {
 }
 
 /** Of the optional fields it keeps those that the `refused` tries used: a repair must not lose a write's condition. */
-export function exactSubmitPlan(agent: Agent, strategy: Strategy, refused: string): FunctionSpec {
+export function exactSteps(agent: Agent, strategy: Strategy, refused: string): JsonObject {
   const used = Object.fromEntries(Object.entries(OPTIONAL_FIELDS).filter(([name]) => refused.includes(`"${name}"`)));
   const call = (name: string, args: Json): JsonObject =>
-    closed({ id: text, tool: { type: "string", enum: [name] }, args, ...used }, ["id", "tool", "args"]);
+    closed({ id: text, tool: { type: "string", enum: [name] }, args, ...used }, ["tool", "args"]);
   const calls = agent.tools.map((tool) => {
     const { properties, required = [], $defs, definitions } = visibleParameters(tool);
     if (!isObject(properties) || $defs || definitions) return call(tool.name, anyObject);
@@ -45,7 +45,11 @@ export function exactSubmitPlan(agent: Agent, strategy: Strategy, refused: strin
     ...(strategy === "stepwise" ? [] : [...calls, ...runbooks]),
     ...(strategy === "rewoo" || strategy === "dag" ? [] : [goal]),
   ];
-  const steps = { type: "array", minItems: 1, items: forms.length > 0 ? { anyOf: forms } : anyObject };
+  return { type: "array", maxItems: agent.planning.max_steps, items: forms.length > 0 ? { anyOf: forms } : anyObject };
+}
+
+export function exactSubmitPlan(agent: Agent, strategy: Strategy, refused: string): FunctionSpec {
+  const steps = { ...exactSteps(agent, strategy, refused), minItems: 1 };
   const answer = refused.includes('"answer"') ? { answer: text } : undefined;
   const parameters = { type: "object", properties: { steps, ...answer }, required: ["steps"] };
   return { name: "submit_plan", description: "Submit the plan.", parameters };

@@ -40,7 +40,7 @@ function stepsParameter(strategy: Strategy, detailed: boolean): JsonObject {
   const goal = { title: text, needs: list(text), ...(detailed && { output_schema: anyObject }) };
   if (strategy === "stepwise") return list(object({ id: text, ...goal }, ["id", "title"]));
   const calling = { id: text, ...call, ...(detailed && control) };
-  return list(strategy === "adaptive" ? object({ ...calling, ...goal }, ["id"]) : object(calling, ["id", "tool"]));
+  return list(strategy === "adaptive" ? object({ ...calling, ...goal }) : object(calling, ["tool"]));
 }
 
 export function submitPlan(strategy: Strategy, mayAsk: boolean): FunctionSpec {
@@ -54,7 +54,7 @@ export function switchToPlan(strategy: Strategy): FunctionSpec {
   return spec("submit_plan", `Only if 5+ calls remain. Step: ${form}`, object({ steps: list(anyObject) }));
 }
 
-export function revisePlan(strategy: Strategy, afterSurprise: boolean): FunctionSpec {
+export function revisePlan(strategy: Strategy, afterSurprise: boolean, steps?: JsonObject): FunctionSpec {
   const hypothesis = object({ cause: text, likelihood: { type: "number" }, evidence: text }, [
     "cause",
     "likelihood",
@@ -62,11 +62,11 @@ export function revisePlan(strategy: Strategy, afterSurprise: boolean): Function
   ]);
   const fields = {
     reason: text,
-    ...(afterSurprise && { hypotheses: { ...list(hypothesis), minItems: 2 } }),
+    ...(afterSurprise && { hypotheses: { ...list(hypothesis), minItems: 2, maxItems: 4 } }),
     obsolete: list(object({ id: text, reason: text }, ["id", "reason"])),
-    steps: stepsParameter(strategy, afterSurprise),
+    steps: steps ?? stepsParameter(strategy, afterSurprise),
   };
-  const required = afterSurprise ? ["reason", "hypotheses"] : ["reason"];
+  const required = afterSurprise ? ["reason", "hypotheses", "steps"] : ["reason", "steps"];
   return spec("revise_plan", "Drop steps, and add steps with new ids.", object(fields, required));
 }
 

@@ -3,7 +3,7 @@ import { visibleParameters } from "../config/arguments.ts";
 import type { Conversation, RunState } from "../log/state.ts";
 import type { FunctionSpec, Message } from "../ports.ts";
 import { brief } from "./brief.ts";
-import { exactSubmitPlan } from "./exact-plan.ts";
+import { exactSteps, exactSubmitPlan } from "./exact-plan.ts";
 import * as control from "./functions.ts";
 import { CUT_MARK } from "./results.ts";
 import { type PromptKind, systemPrompt } from "./system.ts";
@@ -54,14 +54,17 @@ export function controlsFor(
   const strategy = strategyOf(state);
   const mayAsk = state.questions < planning.max_questions;
   const asking = mayAsk ? [control.ASK_USER] : [];
+  const refused = faults > 0 && purpose !== "act" && purpose !== "step" ? writtenIn(entries) : undefined;
+  const revise = (): FunctionSpec => {
+    const steps = refused ? exactSteps(state.agent, strategy, refused) : undefined;
+    return control.revisePlan(strategy, trigger === "surprise", steps);
+  };
   switch (purpose) {
-    case "plan": {
-      if (faults === 0) return [control.submitPlan(strategy, mayAsk), ...asking];
-      const written = entries.flatMap(({ message }) => {
-        return message.role === "assistant" ? [message.content, ...message.calls.map((call) => call.arguments)] : [];
-      });
-      return [exactSubmitPlan(state.agent, strategy, written.join()), ...asking];
-    }
+    case "plan":
+      return [
+        refused ? exactSubmitPlan(state.agent, strategy, refused) : control.submitPlan(strategy, mayAsk),
+        ...asking,
+      ];
     case "act": {
       const mayPlan = state.routing?.mode === "auto" && !state.plan;
       return [control.finish(output_schema, mayAsk), ...asking, ...(mayPlan ? [control.switchToPlan(strategy)] : [])];
@@ -69,13 +72,19 @@ export function controlsFor(
     case "step":
       return [control.finishStep(state.plan?.steps.get(step ?? "")?.step.output_schema), ...asking];
     case "checkpoint":
-      return [control.KEEP_PLAN, control.revisePlan(strategy, trigger === "surprise"), control.ABANDON_PLAN];
+      return [control.KEEP_PLAN, revise(), control.ABANDON_PLAN];
     case "answer": {
       const replans = strategy === "dag" || strategy === "adaptive";
-      const mayRevise = replans && (state.plan?.revisions ?? 0) < planning.max_revisions;
-      return [control.finish(output_schema, mayAsk), ...(mayRevise ? [control.revisePlan(strategy, false)] : [])];
+      // The last try is kept for the answer.
+      const mayRevise = replans && faults < 2 && (state.plan?.revisions ?? 0) < planning.max_revisions;
+      return [control.finish(output_schema, mayAsk), ...(mayRevise ? [revise()] : [])];
     }
   }
+}
+
+function writtenIn(entries: Conversation["entries"]): string {
+  const replies = entries.flatMap(({ message }) => (message.role === "assistant" ? [message] : []));
+  return replies.flatMap(({ content, calls }) => [content, ...calls.map((call) => call.arguments)]).join();
 }
 
 function planningIn({ purpose, trigger }: Conversation, controls: FunctionSpec[]): PromptKind["planning"] {

@@ -12,37 +12,40 @@ export interface PromptKind {
   planning: "none" | "outline" | "full";
 }
 
-const CALL_STEPS = `A call step is {"id","tool","args"}. In args, "\${s1.field}" is a value from the output of step s1 and "\${input.field}" one from the input. Never guess a value that a step can look up. Optional:
-- each: "\${s1.list}" repeats the call for every "\${item}"
-- when: {"path":"s1.field","equals":true} runs it only if so (also in, gt, lt, exists, all, any, not)
-- expect: a condition on the step's own output that the plan relies on
-- on_error: "continue" if the plan can do without it`;
-
 const GOAL_STEPS = `A goal step is {"id","title","needs":[ids]}: a milestone that a model then works on with the tools. Give it an output_schema if later steps read its fields.`;
 
-const STEP_FORMS: Record<Strategy, string> = {
-  stepwise: `${GOAL_STEPS} Use goal steps only. They run in order.`,
-  rewoo: `${CALL_STEPS}\nUse call steps only. They run in order, and the answer is written from their results.`,
-  dag: `${CALL_STEPS}\nUse call steps only. Independent reads run together, and the answer is written from the results.`,
-  adaptive: `${CALL_STEPS}\n${GOAL_STEPS}\nUse a call step where you know the call, and a goal step where it takes judgement or exploring.`,
+const MIXES: Record<Strategy, string> = {
+  stepwise: "Use goal steps only. They run in order.",
+  rewoo: "The steps run in order.",
+  dag: "Independent reads run together.",
+  adaptive: "Use a call step where you know the call, and a goal step where it takes judgement or exploring.",
 };
 
+/** Small models copy what they are shown, so they are shown a real tool with its real arguments. */
+function callSteps({ tools }: Agent): string {
+  const tool = tools.find(({ effect }) => effect === "read") ?? tools[0];
+  const { required } = tool ? visibleParameters(tool) : {};
+  const args = Object.fromEntries((Array.isArray(required) ? required : []).map((name) => [name, "…"]));
+  return `A call step is like ${JSON.stringify({ tool: tool?.name ?? "…", args })}. Add a short id if its output is used: with "id":"a", later args can hold "\${a.field}", as well as "\${input.field}". Never guess a value that a step can look up. Optional:
+each: "\${a.list}" repeats the call for every "\${item}"
+when: {"path":"a.field","equals":true} (or in, contains, gt, lt, exists, all, any, not)
+expect: such a condition on its own output
+on_error: "continue" if the plan can do without it`;
+}
+
+function stepForms(agent: Agent, strategy: Strategy): string {
+  const calls = strategy === "stepwise" ? [] : [callSteps(agent)];
+  const goals = strategy === "stepwise" || strategy === "adaptive" ? [GOAL_STEPS] : [];
+  return [...calls, ...goals, MIXES[strategy]].join("\n");
+}
+
 const ROLES: Record<Purpose, string> = {
-  plan: "Plan the task with submit_plan. A person will read the plan: give milestones, not keystrokes, as few as do the job, with reads before writes.",
+  plan: "Plan the whole task with submit_plan, for a person to read: milestones, not keystrokes, with reads before writes.",
   act: "Do the task with the tools, making independent calls together, then answer.",
   step: "Work on your one step of the plan with the tools, then call finish_step. Leave the other steps alone.",
   checkpoint: "Judge whether the rest of the plan still holds, given the results so far.",
   answer: "Answer the task from the results.",
 };
-
-/** Small models copy what they are shown, so they are shown a real tool with its real arguments. */
-function sampleOf({ tools }: Agent, strategy: Strategy): string | undefined {
-  const tool = tools.find(({ effect }) => effect === "read");
-  const { required } = tool ? visibleParameters(tool) : {};
-  const args = Object.fromEntries((Array.isArray(required) ? required : []).map((name) => [name, "…"]));
-  const step = strategy === "stepwise" ? { id: "s1", title: "…" } : tool && { id: "s1", tool: tool.name, args };
-  return step && `A plan of one step: ${JSON.stringify({ steps: [step] })}`;
-}
 
 export function systemPrompt(agent: Agent, { purpose, strategy, planning }: PromptKind): string {
   const { guidance, examples, max_questions } = agent.planning;
@@ -57,11 +60,10 @@ export function systemPrompt(agent: Agent, { purpose, strategy, planning }: Prom
       "Nobody can answer questions. Where the task is unclear, take the safest reading and state your assumption.",
     planning !== "none" && guidance && `Planning guidance: ${guidance}`,
     planning !== "none" && purpose !== "act" && catalogue(agent, writesSteps),
-    writesSteps && STEP_FORMS[strategy],
+    writesSteps && stepForms(agent, strategy),
     ...(writesSteps ? examples : []).map(({ task, steps, answer }) => {
       return `Example plan${task ? ` for "${task}"` : ""}: ${JSON.stringify({ steps, answer })}`;
     }),
-    purpose === "plan" && examples.length === 0 && sampleOf(agent, strategy),
     ROLES[purpose],
   ];
   return parts.filter(Boolean).join("\n\n");
