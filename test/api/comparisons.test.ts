@@ -54,7 +54,10 @@ test("with no client attached it finds the step that reacting misses, and sends 
     ],
     missed_steps: [{ case: "refund", tool: "refund", taken_by: ["always"], missed_by: ["never"] }],
     // Two of the 252 ways to split ten runs.
-    recommendation: { variant: "always", reason: "always succeeds 100 points more often than never (p = 0.00794)." },
+    recommendation: {
+      variant: "always",
+      reason: "always succeeds 100 percentage points more often than never (p = 0.00794).",
+    },
   });
   expect(most).toBeLessThanOrEqual(2);
   expect(tools.got("refund")).toEqual([]);

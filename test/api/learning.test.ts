@@ -29,6 +29,17 @@ const serveDirectory = () => {
 };
 
 describe("promotion", () => {
+  test("short ids and names from an output become references", async () => {
+    tools.on("find", () => ({ id: 42, teams: ["qa", "hr"] }));
+    const removals = ["qa", "hr"].map((team) => ({ name: "remove", args: { userId: 42, team } }));
+    model.script(calls("find"), { calls: removals }, "Done.");
+    const { runbook } = await api.post(
+      await run(await api.agent(definition({ mode: "never" })), "Offboard"),
+      "promote",
+    );
+    expect(runbook.steps[1]).toMatchObject({ each: "${find.teams}", args: { userId: "${find.id}", team: "${item}" } });
+  });
+
   test("a reactive run becomes a runbook that serves another person with no model call", async () => {
     serveDirectory();
     const agent = await api.agent(definition());

@@ -67,6 +67,7 @@ describe("the report", () => {
       pay: ["obsolete", 1, 0],
       credit: ["done", 2, 1],
     });
+    expect(await markdown(run)).toContain(`**Started:** ${run.created_at}, by root\n- **Ended:** ${run.updated_at}\n`);
     expect(await markdown(run)).toContain("| The card was replaced | 0.7 | 404 |");
   });
 
@@ -75,6 +76,8 @@ describe("the report", () => {
     const waiting = await api.run(agent(), plan(step("tell", "mail"), step("pay", "refund")));
     expect(await report(waiting)).toMatchObject({
       status: "waiting",
+      summary: expect.stringContaining("The run is waiting for a ruling on a write."),
+      finished_at: null,
       writes: [
         { tool: "refund", status: "unknown" },
         { tool: "mail", status: "ok" },
@@ -135,7 +138,7 @@ describe("the report", () => {
     const page = await markdown(await api.run(agent(), { ...react, task: markup }));
     const escaped = "&lt;img src=x&gt; \\[a\\](http\\://example.test) \\*\\*b\\*\\* \\| c \\# d \\`e\\`";
     expect(page).toContain(`- **Task:** ${escaped}\n`);
-    expect(page).toContain(`\n\\# Title ${escaped}\n`);
+    expect(page).toContain(`\n> \\# Title\n>\n> ${escaped.replace(" \\# d", "\n>\n> \\# d")}\n`);
     expect(page).not.toMatch(/<|^# (d|Title)|[^\\]`/m);
   });
 
@@ -175,6 +178,11 @@ describe("evidence", () => {
     model.script(ask("a", "look"), ask("b", "backup"), finish(["b"]), finish(["b"]));
     const { result } = await api.run(agent(), react);
     expect(result).toMatchObject({ outcome: "inconclusive", evidence: [], failed_sources: ["backup"] });
+  });
+
+  test("the report blames citations that were made up", async () => {
+    model.script(ask("a", "look"), finish(["ghost"]), finish(["ghost"]));
+    expect((await report(await api.run(agent(), react))).blame.reason).toContain("no valid evidence");
   });
 
   test("an answer must fit output_schema", async () => {

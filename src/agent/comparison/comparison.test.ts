@@ -60,6 +60,12 @@ describe("the recommendation", () => {
     expect(choice(trials("a", "00000", 900), trials("b", "00000", 100))).toBeUndefined();
   });
 
+  test("sees no saving in runs that could not be made", () => {
+    const unmade = trials("b", "00000", 0).map((trial) => ({ ...trial, run_id: null }));
+    const { differences } = conclusionOf(["a", "b"], [...trials("a", "11111", 900), ...unmade]);
+    expect(differences.map(({ measure }) => measure)).toEqual(["success"]);
+  });
+
   test("ignores a saving that is steady but small", () => {
     expect(choice(trials("a", "11111", 1000), trials("b", "11111", 950))).toBeUndefined();
   });

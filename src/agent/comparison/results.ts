@@ -48,7 +48,11 @@ function meanOf(trials: Trial[], name: string, measure: Difference["measure"]): 
 }
 
 function valuesOf(trials: Trial[], name: string, measure: Difference["measure"]): number[] {
-  return trials.filter(({ variant }) => variant === name).map((trial) => Number(trial[measure]));
+  // A run that could not be made is a failure, and no saving.
+  const counted = trials.filter(
+    ({ variant, run_id }) => variant === name && (measure === "success" || run_id !== null),
+  );
+  return counted.map((trial) => Number(trial[measure]));
 }
 
 function differencesOf(names: string[], trials: Trial[]): Difference[] {
@@ -77,7 +81,7 @@ export function conclusionOf(names: string[], trials: Trial[]): Conclusion {
   const winOver = (name: string, other: string): string[] => {
     const first = differences.find(({ better, worse }) => [better, worse].every((v) => v === name || v === other));
     if (first?.better !== name || successOf(name) < successOf(other) || successOf(name) === 0) return [];
-    const amount = first.measure === "success" ? `${round(first.by * 100, 1)} points more often` : first.by;
+    const amount = first.measure === "success" ? `${round(first.by * 100, 1)} percentage points more often` : first.by;
     const how = first.measure === "success" ? `succeeds ${amount}` : `takes ${amount} fewer ${first.measure} a run`;
     return [`${name} ${how} than ${other} (p = ${first.p}).`];
   };

@@ -154,7 +154,8 @@ function fixedValues({ run }: RunState, steps: Step[]): string[] {
     ...literalsOf([step.args ?? null, step.each ?? null])
       .filter((literal) => /\d/.test(literal) || wordsOf([literal]).some((word) => given.has(word)))
       .map(
-        (literal) => `In ${step.id}, "${shorten(literal, 100)}" stays fixed: it is in neither the input nor an output.`,
+        (literal) =>
+          `In ${step.id}, "${shorten(literal, 100)}" stays fixed: it could not be traced to the input or an output.`,
       ),
     ...positional(step).map((source) => `In ${step.id}, ${source} picks an item by its position.`),
   ]);

@@ -50,6 +50,14 @@ export function looksLikeId(text: string): boolean {
   return /[\d@]/.test(text);
 }
 
+/** `user_id` and `userId` may well take an `id`. */
+function isKin(argument: string, field: string): boolean {
+  return argument
+    .replace(/(?<=[a-z])[A-Z]/g, "_$&")
+    .toLowerCase()
+    .endsWith(`_${field.toLowerCase()}`);
+}
+
 export class Templater {
   /** Values that more than one place could have given. The first of those places was taken. */
   readonly ambiguous: { value: Json; paths: string[] }[] = [];
@@ -96,8 +104,9 @@ export class Templater {
     const equal = this.#sources.filter((source) => source.canonical === text);
     // These are equal by chance too often to be matched without their name.
     const trivial = typeof value === "boolean" || ["null", '""', "[]", "{}"].includes(text);
+    const telling = asText(value).length >= 3 || /^\p{L}.$/u.test(asText(value));
     const likely = equal.filter((source) => {
-      return source.key === key || (!trivial && (source.root === "input" || asText(value).length >= 3));
+      return source.key === key || (!trivial && (source.root === "input" || telling || isKin(key, source.key)));
     });
     const nearest = likely.filter(({ root }) => root === likely[0]?.root);
     const named = nearest.filter((source) => source.key === key);

@@ -1,4 +1,5 @@
 // Where a run left its plan, and what is most likely to blame for a bad ending.
+import type { Result } from "../log/events.ts";
 import type { Call, RunState } from "../log/state.ts";
 import { eventsOf, type Log } from "./history.ts";
 import type { Report } from "./schema.ts";
@@ -33,6 +34,14 @@ export function isRecovered(state: RunState, call: Call): boolean {
   });
 }
 
+/** Why an answer is less than completed when no call or step is at fault. */
+function shortfallOf({ outcome, evidence }: Result, log: Log): string {
+  const queried = eventsOf(log, "model.told").some(({ data }) => data.fault === "evidence");
+  return outcome === "inconclusive" && queried && evidence.length === 0
+    ? "The answer cited calls that did not succeed, and no valid evidence was left."
+    : `No call or step is at fault. The answer itself is ${outcome}.`;
+}
+
 /** The likeliest cause first. Null for a run that completed, or that has shown no trouble yet. */
 export function blameOf(state: RunState, log: Log): Report["blame"] {
   const { ending, plan } = state;
@@ -64,6 +73,7 @@ export function blameOf(state: RunState, log: Log): Report["blame"] {
   if (looping) return onCall(looping, `${looping.tool} was called again and again with the same result.`);
   const failed = calls.find((call) => call.status === "failed" && !isRecovered(state, call));
   if (failed) return onCall(failed, `${failed.tool} failed: ${failed.error?.message}`);
+  if (ending?.result) return { step: null, call_id: null, reason: shortfallOf(ending.result, log) };
   if (!ending?.error) return null;
   const cutShort = eventsOf(log, "step.finished").find(({ seq, data }) => seq > stopped && data.status === "failed");
   const heldUp = ["budget_exhausted", "request_expired"].includes(ending.error.code);

@@ -17,6 +17,14 @@ export function plain(value: Json | undefined, limit = 600): string {
     .replace(/[&<>]/g, (char) => ({ "&": "&amp;", "<": "&lt;" })[char] ?? "&gt;");
 }
 
+/** Keeps a long text's lines apart, inside a quote so that none can pass for the report's own. */
+function quote(value: Json, limit: number): string {
+  const lines = shorten(asText(value), limit)
+    .split(/[\r\n]+/)
+    .map((line) => plain(line, limit));
+  return `> ${lines.filter(Boolean).join("\n>\n> ")}`;
+}
+
 function table(head: string[], rows: (Json | undefined)[][]): string[] {
   const line = (cells: string[]): string => `| ${cells.join(" | ")} |`;
   const body = rows.map((row) => line(row.map((cell) => plain(cell))));
@@ -91,6 +99,8 @@ export function reportMarkdown(report: Report): string {
   const facts = [
     `- **Task:** ${plain(report.task)}`,
     `- **Agent:** ${plain(report.agent)}, version ${report.agent_version}`,
+    `- **Started:** ${report.created_at}, by ${plain(report.started_by)}`,
+    report.finished_at && `- **Ended:** ${report.finished_at}`,
     routing && `- **Route:** ${routing.decision}, by ${routing.by}. ${plain(routing.reasons.join(" "))}`,
     forked_from && `- **Forked from:** ${plain(forked_from.parent_id)}, at event ${forked_from.at}`,
     blame && `- **Most likely to blame:** ${culprit ? `${plain(culprit)}. ` : ""}${plain(blame.reason)}`,
@@ -125,7 +135,7 @@ export function reportMarkdown(report: Report): string {
       ["Whole run", ...costCells(report.usage)],
     ],
   );
-  const answer = result && [plain(result.answer, 8_000), `Evidence: ${plain(result.evidence.join(", ")) || "none"}`];
+  const answer = result && [quote(result.answer, 8_000), `Evidence: ${plain(result.evidence.join(", ")) || "none"}`];
   const blocks = [
     `# Run ${plain(report.run_id)}: ${report.status}`,
     plain(report.summary, 2_000),

@@ -1,4 +1,5 @@
 import { replay } from "../log/apply.ts";
+import { type RunRequest, timestamp } from "../log/events.ts";
 import { type RunState, statusOf } from "../log/state.ts";
 import { usageOf } from "../loop/budget.ts";
 import { resolvedTitle } from "../plan/resolve.ts";
@@ -13,6 +14,14 @@ import type { CallLine, Report, Reviews } from "./schema.ts";
 
 /** The writes that a person has to go and check, in rising order of urgency. */
 const WRITE_ORDER: CallLine["status"][] = ["failed", "running", "unknown"];
+
+const AWAITED: Record<RunRequest["kind"], string> = {
+  plan: "approval of its plan",
+  write: "approval of a write",
+  question: "an answer to its question",
+  client_tool: "a client tool's result",
+  unknown_outcome: "a ruling on a write",
+};
 
 /** A run's post-mortem. It may be asked for at any point of the run. */
 export function reportOf(log: Log, reviews: Reviews = { feedback: [] }): Report {
@@ -31,6 +40,9 @@ export function reportOf(log: Log, reviews: Reviews = { feedback: [] }): Report 
     agent_version: run.agent_version,
     task: run.task,
     status: statusOf(state),
+    started_by: run.caller,
+    created_at: timestamp(state.createdAt),
+    finished_at: ending ? timestamp(state.updatedAt) : null,
     dry_run: run.dry_run,
     forked_from: eventsOf(log, "run.forked").at(-1)?.data ?? null,
     summary: "",
@@ -60,7 +72,7 @@ export function reportOf(log: Log, reviews: Reviews = { feedback: [] }): Report 
     usage: { seconds, turns, tool_calls, tokens, usd },
     grades: gradesOf(state, log, used, reviews),
   };
-  return { ...report, summary: [endingOf(report), courseOf(report), ...writesOf(report)].join(" ") };
+  return { ...report, summary: [endingOf(report, state), courseOf(report), ...writesOf(report)].join(" ") };
 }
 
 function callLines(state: RunState, log: Log, seconds: Map<string, number>, used: Set<string>): CallLine[] {
@@ -107,10 +119,11 @@ function sentence(text: string): string {
   return /[.!?…]$/.test(short) ? short : `${short}.`;
 }
 
-function endingOf({ status, result, error, dry_run }: Report): string {
+function endingOf({ status, result, error, dry_run }: Report, { requests }: RunState): string {
   const subject = dry_run ? "The dry run" : "The run";
   if (error) return `${subject} ${status === "failed" ? "failed" : "was cancelled"}: ${sentence(error.message)}`;
-  if (!result) return `${subject} is ${status}.`;
+  const awaited = [...new Set(requests.values().map(({ kind }) => AWAITED[kind]))].join(" and ");
+  if (!result) return `${subject} is ${status}${status === "waiting" && awaited ? ` for ${awaited}` : ""}.`;
   const sources = result.failed_sources ? ` These sources failed: ${result.failed_sources.join(", ")}.` : "";
   return `${subject} ${result.outcome === "completed" ? "completed" : `ended ${result.outcome}`}.${sources}`;
 }
