@@ -14,6 +14,12 @@ test("the promises hold through 600 seeded bad days, which reach every kind of t
   for (const name of reached) expect(tally.get(name), name).toBeGreaterThan(10);
 });
 
+test.for([4891, 5427])("seed %i, where a retry waits for a plan's approval, does not stall", async (seed) => {
+  const tally = new Map();
+  await simulate(seed, tally);
+  expect(tally.get("tool.finished interrupted")).toBeGreaterThan(0);
+});
+
 test("steering catches 95% of scripted loops within three repeats, and interrupts under 2% of healthy runs", async () => {
   const { loops, healthy } = await healthRates(30);
   const mean = (rates) => Object.values(rates).reduce((sum, rate) => sum + rate) / Object.keys(rates).length;

@@ -215,7 +215,7 @@ export function statusOf(state: RunState): RunStatus {
   if (state.ending) return state.ending.status;
   if (state.requests.size === 0 || state.turns.size > 0) return "running";
   // Under `approval: plan` a retry, too, waits for the plan's approval.
-  const held = state.agent.approval === "plan" && state.requests.values().some(({ kind }) => kind === "plan");
+  const held = activePlan(state) !== undefined && awaitsPlanApproval(state);
   for (const call of state.openCalls) {
     if (!call.request && (call.status === "running" || (call.retryAt !== undefined && !held))) return "running";
   }
@@ -227,6 +227,13 @@ export function statusOf(state: RunState): RunStatus {
 
 export function activePlan(state: RunState): PlanState | undefined {
   return state.plan?.abandoned === undefined ? state.plan : undefined;
+}
+
+/** Under `approval: plan`, no tool runs until the plan as it now stands is approved. */
+export function awaitsPlanApproval(state: RunState): boolean {
+  if (state.agent.approval !== "plan" || state.run.dry_run) return false;
+  const plan = activePlan(state);
+  return plan ? state.approvedVersion !== plan.version : state.approvedVersion === undefined;
 }
 
 export function isFinished({ status }: StepState): boolean {

@@ -2,19 +2,12 @@
 import type { ToolConfig } from "../config/tool.ts";
 import { fingerprintOf } from "../log/apply-calls.ts";
 import { event, type NewEvent, type SentWrite, type ShownWrite } from "../log/events.ts";
-import { activePlan, type Call, type RunState, type StepState } from "../log/state.ts";
+import type { Call, RunState, StepState } from "../log/state.ts";
 import { isBarrier } from "../plan/graph.ts";
 import { resolveStep, worldOf } from "../plan/resolve.ts";
 import { judge } from "../values/conditions.ts";
 import type { JsonObject } from "../values/json.ts";
 import { scopeOf } from "../values/path.ts";
-
-/** Under `approval: plan`, no tool runs until the plan as it now stands is approved. */
-export function awaitsPlanApproval(state: RunState): boolean {
-  if (state.agent.approval !== "plan" || state.run.dry_run) return false;
-  const plan = activePlan(state);
-  return plan ? state.approvedVersion !== plan.version : state.approvedVersion === undefined;
-}
 
 export function needsApproval(state: RunState, tool: ToolConfig, args: JsonObject): boolean {
   if (state.run.dry_run) return false;

@@ -2,10 +2,10 @@
 import { argumentFaults } from "../config/arguments.ts";
 import { isClientTool, type ToolConfig } from "../config/tool.ts";
 import { event } from "../log/events.ts";
-import { activePlan, type Call, must, type RunState } from "../log/state.ts";
+import { activePlan, awaitsPlanApproval, type Call, must, type RunState } from "../log/state.ts";
 import { strategyOf } from "../prompts/prompt.ts";
 import { describeFault, suggest } from "../values/faults.ts";
-import { awaitsPlanApproval, earlierEqualWrite, isGuarded, needsApproval } from "./approval.ts";
+import { earlierEqualWrite, isGuarded, needsApproval } from "./approval.ts";
 import { exhausted, hasCallsLeft } from "./budget.ts";
 import { isPlanOnHold, isStale } from "./checkpoints.ts";
 import { aboutCall } from "./handoff.ts";

@@ -1,14 +1,21 @@
 // Brings step statuses up to date with what has happened.
 import { outputOfCalls } from "../log/apply-plan.ts";
 import { type EventData, event, type NewEvent } from "../log/events.ts";
-import { activePlan, type Call, isFinished, type PlanState, type RunState, type StepState } from "../log/state.ts";
+import {
+  activePlan,
+  awaitsPlanApproval,
+  type Call,
+  isFinished,
+  type PlanState,
+  type RunState,
+  type StepState,
+} from "../log/state.ts";
 import { checkPlan } from "../plan/check.ts";
 import { resolveStep, unmetExpectation, worldOf } from "../plan/resolve.ts";
 import type { PlanStep } from "../plan/schema.ts";
 import { describeFault } from "../values/faults.ts";
 import type { Json } from "../values/json.ts";
 import { schemaFaults } from "../values/json-schema.ts";
-import { awaitsPlanApproval } from "./approval.ts";
 import { hasPlanner, isPlanOnHold } from "./checkpoints.ts";
 import { fail } from "./ending.ts";
 import { firstMove, type Move, move } from "./move.ts";

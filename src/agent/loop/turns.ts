@@ -2,13 +2,12 @@
 import { chooseModel, MODEL_NOT_CONFIGURED } from "../config/choose-model.ts";
 import { steer } from "../health/steer.ts";
 import { event, type NewEvent } from "../log/events.ts";
-import { activePlan, type Conversation, isFinished, type RunState } from "../log/state.ts";
+import { activePlan, awaitsPlanApproval, type Conversation, isFinished, type RunState } from "../log/state.ts";
 import { newConversation, type Opening } from "../log/transcript.ts";
 import { isGoalStep } from "../plan/schema.ts";
 import { promptFor } from "../prompts/prompt.ts";
 import { MAX_SQUEEZE } from "../prompts/results.ts";
 import { needsWrittenAnswer } from "./answers.ts";
-import { awaitsPlanApproval } from "./approval.ts";
 import { contextTokens, outputTokens, reserve } from "./budget.ts";
 import { dueCheckpoint } from "./checkpoints.ts";
 import { fail } from "./ending.ts";
