@@ -14,10 +14,14 @@ test("the promises hold through 600 seeded bad days, which reach every kind of t
   for (const name of reached) expect(tally.get(name), name).toBeGreaterThan(10);
 });
 
-test.for([4891, 5427])("seed %i, where a retry waits for a plan's approval, does not stall", async (seed) => {
+test.for([
+  [4891, "a checkpoint is due while a retry waits for the plan's approval"],
+  [5427, "the planner asks a question while a retry waits for the plan's approval"],
+  [26526, "time runs out between two calls while a question is open"],
+])("the promises hold through seed %i, where %s", async ([seed]) => {
   const tally = new Map();
   await simulate(seed, tally);
-  expect(tally.get("tool.finished interrupted")).toBeGreaterThan(0);
+  expect(tally.get("run.forked")).toBeGreaterThan(0);
 });
 
 test("steering catches 95% of scripted loops within three repeats, and interrupts under 2% of healthy runs", async () => {

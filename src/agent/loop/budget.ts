@@ -27,7 +27,8 @@ export function usageOf({ usage }: RunState): Usage {
 
 export function enforceLimits(state: RunState, now: number): Move | undefined {
   if (state.seq >= LIMITS.events) return move(...fail("run_too_large", `A run holds at most ${LIMITS.events} events.`));
-  const outOfTime = statusOf(state) === "running" && now >= secondsDeadline(state);
+  // The clock stands while a run waits, but between two calls a run with an open request only looks as if it did.
+  const outOfTime = (statusOf(state) === "running" ? now : state.updatedAt) >= secondsDeadline(state);
   return outOfTime ? move(...exhausted(state, "seconds")) : undefined;
 }
 
