@@ -22,7 +22,7 @@ export interface Way {
 export const SEQUENTIAL = "one call a turn on LangGraph";
 const SAVED = { speed: 3, tokens: 0.2 };
 
-/** The planner's prompt asks for an id only on a step whose output is used. */
+/** The planner's prompt says to omit the ids that nothing uses. */
 function asWritten(plan: Task["plan"]): JsonObject {
   const text = JSON.stringify(plan);
   const isUsed = (id: string): boolean => new RegExp(`(\\$\\{|"path":")${id}\\b`).test(text);

@@ -82,7 +82,7 @@ describe("strategies", () => {
     expect((await api.run(agent({ strategy: "dag" }))).status).toBe("succeeded");
     const forms = model.requests[1].body.tools[0].function.parameters.properties.steps.items.anyOf;
     expect(forms.map(({ properties }) => properties.tool.enum[0])).toEqual(["a", "b", "c", "w"]);
-    expect(Object.keys(forms[0].properties)).toEqual(["id", "tool", "args", "when"]);
+    expect(Object.keys(forms[0].properties)).toEqual(["tool", "args", "id", "when"]);
   });
 
   test("reads from a plan that proves invalid stay charged and complete no step", async () => {

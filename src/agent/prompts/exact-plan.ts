@@ -7,14 +7,18 @@ import { isObject, type Json, type JsonObject } from "../values/json.ts";
 
 const text = { type: "string" };
 const anyObject = { type: "object", additionalProperties: true };
-const OPTIONAL_FIELDS: JsonObject = {
-  each: text,
-  when: anyObject,
-  expect: anyObject,
-  needs: { type: "array", items: text },
-  on_error: { type: "string", enum: ["stop", "continue"] },
-  output_schema: anyObject,
-};
+const reference = { type: "string", pattern: "^\\$\\{.+\\}$" };
+
+/** Each optional field, with the sign that a refused plan meant something by it. */
+const OPTIONAL_FIELDS: [name: string, schema: JsonObject, used: RegExp][] = [
+  ["id", { type: "string", pattern: "^[A-Za-z0-9_]+$" }, /\$\{(?!input\b)|"path"|"needs":\s*\[\s*"/],
+  ["each", reference, /"each":\s*("\$\{|\[)/],
+  ["when", anyObject, /"when":\s*(?!\s|\{\s*\}|null)/],
+  ["expect", anyObject, /"expect":\s*\{\s*"(path|all|any|not)"/],
+  ["needs", { type: "array", items: text }, /"needs":\s*\[\s*"/],
+  ["on_error", { type: "string", enum: ["stop", "continue"] }, /"on_error":\s*"continue"/],
+  ["output_schema", anyObject, /"output_schema":\s*\{\s*"/],
+];
 
 function closed(properties: JsonObject, required: string[]): JsonObject {
   return { type: "object", properties, required, additionalProperties: false };
@@ -24,14 +28,16 @@ function closed(properties: JsonObject, required: string[]): JsonObject {
 function orReference(schema: Json): Json {
   if (!isObject(schema)) return schema;
   const { description: _inTheCatalogue, ...rest } = schema;
-  return rest.type === "string" && !rest.enum ? text : { anyOf: [rest, { type: "string", pattern: "^\\$\\{.+\\}$" }] };
+  return rest.type === "string" && !rest.enum ? text : { anyOf: [rest, reference] };
 }
 
 /** Of the optional fields it keeps those that the `refused` tries used: a repair must not lose a write's condition. */
 export function exactSteps(agent: Agent, strategy: Strategy, refused: string): JsonObject {
-  const used = Object.fromEntries(Object.entries(OPTIONAL_FIELDS).filter(([name]) => refused.includes(`"${name}"`)));
+  const used = Object.fromEntries(
+    OPTIONAL_FIELDS.flatMap(([name, schema, sign]) => (sign.test(refused) ? [[name, schema]] : [])),
+  );
   const call = (name: string, args: Json): JsonObject =>
-    closed({ id: text, tool: { type: "string", enum: [name] }, args, ...used }, ["tool", "args"]);
+    closed({ tool: { type: "string", enum: [name] }, args, ...used }, ["tool", "args"]);
   const calls = agent.tools.map((tool) => {
     const { properties, required = [], $defs, definitions } = visibleParameters(tool);
     if (!isObject(properties) || $defs || definitions) return call(tool.name, anyObject);
@@ -39,7 +45,7 @@ export function exactSteps(agent: Agent, strategy: Strategy, refused: string): J
     return call(tool.name, { type: "object", properties: args, required });
   });
   const { each: _onlyForCalls, ...usedByGoals } = used;
-  const goal = closed({ id: text, title: text, ...usedByGoals }, ["id", "title"]);
+  const goal = closed({ title: text, ...usedByGoals }, ["title"]);
   const runbooks = Object.keys(agent.runbooks).map((name) => call(name, anyObject));
   const forms = [
     ...(strategy === "stepwise" ? [] : [...calls, ...runbooks]),

@@ -26,9 +26,9 @@ function callSteps({ tools }: Agent): string {
   const tool = tools.find(({ effect }) => effect === "read") ?? tools[0];
   const { required } = tool ? visibleParameters(tool) : {};
   const args = Object.fromEntries((Array.isArray(required) ? required : []).map((name) => [name, "…"]));
-  return `A call step is like ${JSON.stringify({ tool: tool?.name ?? "…", args })}. Add a short id if its output is used: with "id":"a", later args can hold "\${a.field}", as well as "\${input.field}". Never guess a value that a step can look up. Optional:
-each: "\${a.list}" repeats the call for every "\${item}"
-when: {"path":"a.field","equals":true} (or in, contains, gt, lt, exists, all, any, not)
+  return `A call step is like ${JSON.stringify({ id: "s1", tool: tool?.name ?? "…", args })}. Later args can hold "\${s1.field}" from its output, or "\${input.field}". Omit ids that nothing uses. Never guess a value that a step can look up. Optional:
+each: "\${s1.list}" repeats the call for every "\${item}"
+when: {"path":"s1.field","equals":true} (or in, contains, gt, lt, exists, all, any, not)
 expect: such a condition on its own output
 on_error: "continue" if the plan can do without it`;
 }
