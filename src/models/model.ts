@@ -46,7 +46,13 @@ async function attempt(
   const reader = dialect.reader(endpoint, listener);
   const controller = new AbortController();
   const abort = (): void => controller.abort();
-  let timer = setTimeout(abort, stallMs);
+  // A reply has hundreds of chunks, and moving a timer costs more than reading the clock.
+  let deadline = Date.now() + stallMs;
+  const watch = (): void => {
+    if (Date.now() >= deadline) abort();
+    else timer = setTimeout(watch, deadline - Date.now());
+  };
+  let timer = setTimeout(watch, stallMs);
   signal.addEventListener("abort", abort);
   try {
     signal.throwIfAborted();
@@ -55,8 +61,10 @@ async function attempt(
     await readEvents(response, {
       take: reader.take,
       progress(ended) {
+        deadline = Date.now() + (ended ? DRAIN_MS : stallMs);
+        if (!ended) return;
         clearTimeout(timer);
-        timer = setTimeout(abort, ended ? DRAIN_MS : stallMs);
+        timer = setTimeout(watch, DRAIN_MS);
       },
     });
     return reader.outcome() ?? failure("model_unavailable", "The model's reply ended before it was complete.");

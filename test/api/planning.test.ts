@@ -68,6 +68,20 @@ describe("strategies", () => {
     expect(tools.order()).toEqual(["a", "b", "w", "c"]);
   });
 
+  test("concurrent writes overlap with each other, and with no other step", async () => {
+    const gate = Promise.withResolvers();
+    tools.on("x", () => gate.promise);
+    const config = { ...quiet(), tools: [tools.write("w"), tools.write("x", { concurrent: true })] };
+    const each = step("x1", { each: [1, 2], args: { n: "${item}" } });
+    const steps = [step("w1"), each, step("x2", { args: { n: 3 } }), step("w2", { args: { n: 4 } })];
+    const run = await api.ok("POST", "/v1/runs", { agent: await api.agent(config), task: "Go", ...given(steps) });
+    await expect.poll(() => tools.order()).toEqual(["w", "x", "x", "x"]);
+    const live = await api.ok("GET", `/v1/runs/${run.id}`);
+    expect(statuses(live)).toEqual({ w1: "done", x1: "running", x2: "running", w2: "pending" });
+    gate.resolve({});
+    expect((await api.settled(run)).status).toBe("succeeded");
+  });
+
   test("steps need no id, and the look before a write shows values where they are known", async () => {
     const write = (v, equals) => ({ tool: "w", args: { v }, when: { path: "a.v", equals } });
     model.script(submit({ tool: "a", args: { v: 7 } }, write("${a.v}", 7), write(0, 8)), calls("keep_plan"), "Done.");

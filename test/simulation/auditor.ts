@@ -126,6 +126,13 @@ export class Auditor {
     return this.#run.config.tools.find(({ name }) => name === tool)?.effect === "write";
   }
 
+  #isConcurrent({ tool, expect }): boolean {
+    const { tools, planning } = this.#run.config;
+    return (
+      !expect && planning.checkpoint !== "every_step" && tools.some((each) => each.name === tool && each.concurrent)
+    );
+  }
+
   #checkOrder(id: string): void {
     const step = this.#steps.get(id);
     assert.equal(step.status, "pending", `step ${id} starts twice`);
@@ -139,7 +146,8 @@ export class Auditor {
     for (const above of this.#steps.values()) {
       if (above === step) break;
       const barrier = this.#isWrite(step.tool) || this.#isWrite(above.tool);
-      assert(!barrier || above.status === "over", `step ${id} passes the barrier at ${above.id}`);
+      const beside = above.status === "running" && this.#isConcurrent(step) && this.#isConcurrent(above);
+      assert(!barrier || beside || above.status === "over", `step ${id} passes the barrier at ${above.id}`);
     }
     step.status = "running";
   }

@@ -24,7 +24,9 @@ export function randomAgent(dice: Dice) {
   const approval = dice.pick(["never", "writes", "writes", "plan"]);
   return agentSchema.parse({
     approval,
-    tools: TOOLS,
+    tools: dice.chance(0.4)
+      ? TOOLS.map((tool) => (tool.effect === "read" ? tool : { ...tool, concurrent: true }))
+      : TOOLS,
     runbooks: { book: RUNBOOK },
     model: { prices: { input: 1, output: 4 }, max_output_tokens: 300, ...(dice.chance(0.3) && { fallback: "spare" }) },
     request_ttl_seconds: dice.pick([60, 86_400, 86_400]),

@@ -13,6 +13,7 @@ export const toolSchema = z
     returns: z.string().max(2_000).optional().describe("The output's shape in brief, so a planner can refer into it."),
     effect: z.enum(["read", "write"]).default("write"),
     idempotent: z.boolean().default(false).describe("The write is safe to send again with the same Idempotency-Key."),
+    concurrent: z.boolean().optional().describe("The write may overlap with neighbouring writes that say so too."),
     poll: z.boolean().default(false).describe("Calling it again with the same arguments is waiting, not a loop."),
     timeout_ms: z.int().min(1).max(600_000).default(30_000),
     bind: jsonObjectSchema.optional().describe("Arguments fixed from ${input.…} and hidden from the model."),

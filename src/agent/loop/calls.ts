@@ -11,6 +11,7 @@ import { isPlanOnHold, isStale } from "./checkpoints.ts";
 import { aboutCall } from "./handoff.ts";
 import { firstMove, type Move, move } from "./move.ts";
 import { callFinished, dropCall } from "./outcomes.ts";
+import { callsOverlap } from "./overlap.ts";
 import { isForemost } from "./ready.ts";
 import { isWanted, openRequest } from "./requests.ts";
 
@@ -77,7 +78,10 @@ function isItsTurn(state: RunState, call: Call): boolean {
   if (activePlan(state) && awaitsPlanApproval(state)) return false;
   for (const other of state.openCalls) {
     if (other === call) break;
-    if (other.step === call.step && (other.write || call.write)) return false;
+    // Two call steps have writes open at once only if both are concurrent.
+    const neighbours = other.write && call.write && !other.origin && !call.origin;
+    const ordered = neighbours || (other.step === call.step && (other.write || call.write));
+    if (ordered && !callsOverlap(state, other, call)) return false;
   }
   if (!call.write) return true;
   const slots = call.origin?.conversation.reply?.slots ?? [];

@@ -3,6 +3,7 @@ import { isFinished, type PlanState, type RunState, type StepState } from "../lo
 import { isBarrier, waitsForAllAbove } from "../plan/graph.ts";
 import { worldOf } from "../plan/resolve.ts";
 import { strategyOf } from "../prompts/prompt.ts";
+import { isConcurrentStep, isOverlappable } from "./overlap.ts";
 
 export function nextReadyStep(state: RunState, plan: PlanState): StepState | undefined {
   const unfinished = [...plan.steps.values()].filter((each) => !isFinished(each));
@@ -10,9 +11,12 @@ export function nextReadyStep(state: RunState, plan: PlanState): StepState | und
   const width = strategy === "stepwise" || strategy === "rewoo" ? 1 : state.agent.planning.max_parallel;
   if (unfinished.filter(({ status }) => status === "running").length >= width) return undefined;
   const { isPending } = worldOf(state);
+  const hasInputs = (each: StepState): boolean =>
+    each.status === "pending" && !each.dependencies.keys().some(isPending);
+  const past = unfinished.find((each) => !isOverlappable(state, each));
+  if (past && isConcurrentStep(state, past) && hasInputs(past)) return past;
   for (const [index, each] of unfinished.entries()) {
-    const hasInputs = each.status === "pending" && !each.dependencies.keys().some(isPending);
-    if (hasInputs && (index === 0 || !waitsForAllAbove(each.step, state.tools))) return each;
+    if (hasInputs(each) && (index === 0 || !waitsForAllAbove(each.step, state.tools))) return each;
     if (isBarrier(each.step, state.tools)) break;
   }
   return undefined;

@@ -13,6 +13,7 @@ import { exhausted, hasCallsLeft } from "./budget.ts";
 import { isPlanOnHold, mustLookBeforeWrite } from "./checkpoints.ts";
 import { earlyRead } from "./early-reads.ts";
 import { type Move, move } from "./move.ts";
+import { admitsCompany, isConcurrentStep } from "./overlap.ts";
 import { nextReadyStep } from "./ready.ts";
 import { openRequest } from "./requests.ts";
 import { isSimulated, stepDone, stepFailed, stepSkipped } from "./settle-steps.ts";
@@ -22,9 +23,12 @@ export function startSteps(state: RunState, now: number): Move | undefined {
   const plan = activePlan(state);
   if (!plan || isPlanOnHold(state) || state.requests.values().some(({ kind }) => kind === "plan")) return undefined;
   if (awaitsPlanApproval(state)) return askToApprovePlan(state, plan, now);
-  if (state.openCalls.values().some((call) => call.write && call.status !== "queued")) return undefined;
-  const next = nextReadyStep(state, plan);
-  return next && startStep(state, plan, next, now);
+  const writing = [...state.openCalls].filter((call) => call.write && call.status !== "queued");
+  const next = writing.every((call) => admitsCompany(state, call)) ? nextReadyStep(state, plan) : undefined;
+  if (!next || writing.length === 0) return next && startStep(state, plan, next, now);
+  // Beside writes in flight a step may start, but a checkpoint or a request waits until they have settled.
+  const start = isConcurrentStep(state, next) ? startStep(state, plan, next, now) : undefined;
+  return start?.events[0]?.type === "step.started" ? start : undefined;
 }
 
 function askToApprovePlan(state: RunState, { version, diff }: PlanState, now: number): Move {

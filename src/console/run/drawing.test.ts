@@ -19,6 +19,12 @@ test("reads stand side by side, writes form a chain, and a dropped step holds no
   expect(directEdges(withBarriers(steps, tools)).map((edge) => edge.join(">"))).toEqual(["a>c", "b>c", "c>d", "d>e"]);
 });
 
+test("neighbouring concurrent writes stand side by side", () => {
+  const steps = ["put", "drop", "drop", "put"].map((tool, index) => ({ id: "abcd"[index], tool }));
+  const linked = withBarriers(steps, [...tools, { name: "drop", effect: "write", concurrent: true }]);
+  expect(directEdges(linked).map((edge) => edge.join(">"))).toEqual(["a>b", "a>c", "b>d", "c>d"]);
+});
+
 test("any step id can be laid out", () => {
   const { corners } = layOut([{ id: "constructor" }, { id: "__proto__", depends_on: ["constructor"] }], false);
   expect(corners.get("__proto__").y).toBeGreaterThan(corners.get("constructor").y);

@@ -8,12 +8,16 @@ import { judgeRun } from "./judging.ts";
 import { notifier } from "./notifier.ts";
 import { traceDestinations } from "./telemetry.ts";
 
+/** Lets a finished run's answer out before the commits of the cursor and the alarm, which would hold it up. */
+const ANSWER_FIRST_MS = 10;
+
 /** Everything that follows this run's log. Each has its own cursor, so one that is down holds up no other. */
 export function destinationsFor(env: Env, { run, agent }: RunState): Destination[] {
-  const destinations: Destination[] = [
-    { name: "d1", deliver: (state, events, log) => saveRun(database(env), state, events, log) },
-    ...traceDestinations(env),
-  ];
+  const toD1: Destination["deliver"] = async (state, events, log) => {
+    await saveRun(database(env), state, events, log);
+    if (state.ending) await scheduler.wait(ANSWER_FIRST_MS);
+  };
+  const destinations: Destination[] = [{ name: "d1", deliver: toD1 }, ...traceDestinations(env)];
   if (agent.max_live_runs !== undefined) {
     destinations.push({
       name: "quota",
