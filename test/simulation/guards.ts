@@ -29,7 +29,7 @@ const GUARDS = [
     'call?.status !== "running" || call.attempts !== attempt',
     "!call",
   ],
-  ["an alarm covers a running run", "durable/run/wake.ts", /statusOf\(state\) === "running".*\n.*nextWake.*/, ""],
+  ["an alarm covers a running run", "durable/run/wake.ts", /running \? now.*\n.*nextWake.*/, ""],
 ];
 
 const copy = mkdtempSync(join(tmpdir(), "waymark-guards-"));

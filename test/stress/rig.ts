@@ -18,6 +18,7 @@ export async function startRig() {
     WAYMARK_ALLOW_PRIVATE_HOSTS: "1",
     OPENAI_BASE_URL: model.url,
     WAYMARK_MODEL: "scripted",
+    WAYMARK_LOG_LEVEL: "error",
   };
   let served = await serve({ port: 0, stateDir, vars });
   console.log(`On ${cpus().length} cores of ${cpus()[0].model}.`);

@@ -10,7 +10,7 @@ import { Driver, type Host, type Input } from "./driver.ts";
 import { type Cursors, Follower } from "./follower.ts";
 import { LogStore } from "./log-store.ts";
 import { logEvents } from "./telemetry.ts";
-import { alarmTime, expiryOf, WATCHDOG_MS } from "./wake.ts";
+import { alarmTime, expiryOf, flushTime, WATCHDOG_MS } from "./wake.ts";
 
 /** All that is left of a deleted run. It stops a repeated request from starting the run again. */
 interface Tombstone {
@@ -33,6 +33,7 @@ export class RunHost {
   /** When the alarm is set for, as far as this instance knows. */
   #armedAt: number | undefined;
   #alarmFailures = 0;
+  #flush: { at: number; timer?: ReturnType<typeof setTimeout> } = { at: Infinity };
 
   constructor(ctx: DurableObjectState, env: Env, ports: Pick<Host, "model" | "tool">) {
     this.#ctx = ctx;
@@ -106,10 +107,22 @@ export class RunHost {
         this.#followUp();
       });
     }
+    this.#flushAt(flushTime(driver, followers, this.log));
     const time = alarmTime(driver, followers, this.log, Date.now());
     const atRest = driver.state.ending && followers.every((each) => each.dueAt(driver.state, this.log) === undefined);
     if (!atRest) this.#arm(time);
     else if (this.#armedAt !== undefined && this.#armedAt !== time) this.#setAlarm(time);
+  }
+
+  /** `Infinity` clears the timer, which would keep the object from hibernating. */
+  #flushAt(at: number): void {
+    if (at === this.#flush.at) return;
+    if (this.#flush.timer !== undefined) clearTimeout(this.#flush.timer);
+    const fire = (): void => {
+      this.#flush = { at: Infinity };
+      this.#followUp();
+    };
+    this.#flush = { at, timer: at === Infinity ? undefined : setTimeout(fire, Math.max(1, at - Date.now())) };
   }
 
   /** Only ever brings the alarm forward, since each change is a billed write and an early alarm does no harm. */

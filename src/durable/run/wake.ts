@@ -5,13 +5,19 @@ import type { Driver } from "./driver.ts";
 import type { Follower } from "./follower.ts";
 
 /** How long work in memory goes without an alarm that would pick it up after a crash. */
-export const WATCHDOG_MS = 5_000;
+export const WATCHDOG_MS = 10_000;
 
 export function expiryOf({ ending, agent, updatedAt }: RunState): number | undefined {
   return ending && agent.retention_days !== null ? updatedAt + Math.ceil(agent.retention_days * 86_400_000) : undefined;
 }
 
-/** The earliest of the watchdog, the loop's own timers, the next flush and the clean-up. */
+/** When a running run next flushes. It is in memory anyway, so a timer does for that, and costs no writes. */
+export function flushTime({ state }: Driver, followers: Follower[], log: readonly RunEvent[]): number {
+  const idle = statusOf(state) === "running" ? followers.filter(({ pending }) => !pending) : [];
+  return Math.min(...idle.map((follower) => follower.dueAt(state, log) ?? Infinity));
+}
+
+/** The earliest of the watchdog, the loop's own timers, the next flush of a run at rest, and the clean-up. */
 export function alarmTime(
   driver: Driver,
   followers: Follower[],
@@ -19,12 +25,15 @@ export function alarmTime(
   now: number,
 ): number | undefined {
   const { state } = driver;
+  const running = statusOf(state) === "running";
   const times = [
     driver.yielded ? now : undefined,
-    statusOf(state) === "running" ? now + WATCHDOG_MS : undefined,
+    running ? now + WATCHDOG_MS : undefined,
     nextWake(state, driver.decidedAt),
     expiryOf(state),
-    ...followers.map((follower) => (follower.pending ? now + WATCHDOG_MS : follower.dueAt(state, log))),
+    ...(running ? [] : followers).map((follower) =>
+      follower.pending ? now + WATCHDOG_MS : follower.dueAt(state, log),
+    ),
   ].filter((time) => time !== undefined);
   return times.length > 0 ? Math.min(...times) : undefined;
 }
