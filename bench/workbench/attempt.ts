@@ -55,10 +55,12 @@ export interface Setting {
   stage: Stage;
   tables: Tables;
   parallel: number;
+  /** Fields of the agent to replace, such as its model and budget. */
+  overrides?: AgentInput;
 }
 
 export async function attemptAll(setting: Setting, mode: ModeName, questions: Question[]): Promise<Attempt[]> {
-  const { waymark, stage, tables, parallel } = setting;
+  const { waymark, stage, tables, parallel, overrides } = setting;
   const untouched = new Office(tables).outcome();
 
   async function attempt(agent: string, question: Question): Promise<Attempt> {
@@ -78,7 +80,7 @@ export async function attemptAll(setting: Setting, mode: ModeName, questions: Qu
   const queue = questions.entries();
   const desks = Array.from({ length: parallel }, async (_, desk) => {
     const agent = `office-${desk}`;
-    await waymark.agents.save(agent, stage.connect(agent, AGENT));
+    await waymark.agents.save(agent, stage.connect(agent, { ...AGENT, ...overrides }));
     for (const [index, question] of queue) attempts[index] = await attempt(agent, question);
   });
   await Promise.all(desks);

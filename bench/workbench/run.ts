@@ -1,8 +1,10 @@
-// npm run bench:workbench -- FOLDER [--mode NAME,… --sample N --seed N --parallel N --model NAME --base-url URL]
+// npm run bench:workbench -- FOLDER [--mode NAME,… --sample N --seed N --parallel N --model NAME --base-url URL --agent FILE]
+import { readFileSync } from "node:fs";
 import { resolve } from "node:path";
 import { parseArgs } from "node:util";
 import { mean, shareEstimate } from "../../src/agent/comparison/statistics.ts";
-import { exitWith, SetupError } from "../../src/local/setup-error.ts";
+import type { AgentInput } from "../../src/client/index.ts";
+import { exitWith, messageOf, SetupError } from "../../src/local/setup-error.ts";
 import { shuffled } from "../../training/random.ts";
 import { buildRelease, serveWorker } from "../contenders/waymark.ts";
 import { choices, wholeNumber } from "../rig/options.ts";
@@ -38,12 +40,21 @@ function remarkOn(mode: ModeName, { question, passed, run }: Attempt): string | 
   return undefined;
 }
 
+function readAgent(file: string): AgentInput {
+  try {
+    return JSON.parse(readFileSync(file, "utf8").replace(/^\uFEFF/, ""));
+  } catch (error) {
+    throw new SetupError(`--agent takes a JSON file of an agent's fields, and ${file} is none: ${messageOf(error)}`);
+  }
+}
+
 async function main(): Promise<void> {
   const { env } = process;
   const { values, positionals } = parseArgs({
     allowPositionals: true,
     options: {
       mode: { type: "string", multiple: true, default: Object.keys(CHECKS) },
+      agent: { type: "string" },
       sample: { type: "string" },
       seed: { type: "string", default: "1" },
       parallel: { type: "string", default: "4" },
@@ -54,7 +65,8 @@ async function main(): Promise<void> {
   const [folder] = positionals;
   if (!folder) throw new SetupError("Give the folder of WorkBench's data: npm run bench:workbench -- FOLDER");
   const modes = choices("mode", values.mode, Object.keys(MODES) as ModeName[]);
-  const needsModel = modes.some((mode) => !(mode in CHECKS));
+  const overrides = values.agent === undefined ? {} : readAgent(resolve(env.INIT_CWD ?? "", values.agent));
+  const needsModel = !overrides.model && modes.some((mode) => !(mode in CHECKS));
   if (needsModel && !(values.model && values["base-url"])) {
     throw new SetupError(
       "That mode needs a model. Give --model and --base-url, and set OPENAI_API_KEY if it needs one.",
@@ -77,7 +89,11 @@ async function main(): Promise<void> {
     const { admin } = await serveWorker(rig, await buildRelease(rig), needsModel ? modelVars : {});
     for (const mode of modes) {
       console.error(`${mode}: ${sample.length} tasks`);
-      const attempts = await attemptAll({ waymark: admin, stage: rig.stage, tables, parallel }, mode, sample);
+      const attempts = await attemptAll(
+        { waymark: admin, stage: rig.stage, tables, parallel, overrides },
+        mode,
+        sample,
+      );
       rows.push(summary(mode, attempts));
       for (const attempt of attempts) {
         const remark = remarkOn(mode, attempt);

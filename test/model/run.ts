@@ -7,12 +7,13 @@ import { startCompany } from "../../examples/company/server.ts";
 import { build } from "../../scripts/build.ts";
 import { serve } from "../../src/local/serve.ts";
 import { apiClient, ROOT_KEY } from "../support/api.ts";
+import small from "./small.json" with { type: "json" };
 import { TASKS } from "./tasks.ts";
 
 const text = (value?: string) => ({ type: "string", default: value });
 const { values } = parseArgs({
   options: {
-    url: text("http://127.0.0.1:8080/v1"),
+    url: text(small.model.provider.base_url),
     modes: text("always,never,auto"),
     only: text(""),
     strategy: text(),
@@ -28,16 +29,7 @@ if (!listing?.data) {
   console.error(`No model answers at ${values.url}. Start one with \`npm run model:serve\`, or pass --url.`);
   process.exit(1);
 }
-const model = {
-  name: listing.data[0].id,
-  provider: {
-    base_url: values.url,
-    stall_ms: 600_000,
-    params: { temperature: 0, seed: 1, tool_choice: "required", parallel_tool_calls: false },
-  },
-  context_tokens: 8_000,
-  max_output_tokens: 400,
-};
+const model = { ...small.model, name: listing.data[0].id, provider: { ...small.model.provider, base_url: values.url } };
 
 await build();
 const company = await startCompany();
@@ -52,7 +44,7 @@ for (const [name, agent] of Object.entries(exampleAgents(company.url))) {
     ...agent,
     model,
     planning: { ...agent.planning, learn: false, max_questions: 0 },
-    budget: { turns: 8, seconds: 1_800 },
+    budget: small.budget,
   });
 }
 

@@ -21,6 +21,7 @@ const GUARDS = [
   ["a revision voids approvals", "agent/log/apply-plan.ts", "state.grants.clear();", ""],
   ["a fork inherits no approval", "agent/log/apply.ts", "state.grants.clear();", ""],
   ["a write is a barrier", "agent/loop/ready.ts", "if (isBarrier(each.step, state.tools)) break;", ""],
+  ["only concurrent writes overlap", "agent/loop/overlap.ts", "&& tool.concurrent === true", ""],
   ["a surprise holds the plan", "agent/loop/checkpoints.ts", "|| dueCheckpoint(state) !== undefined", ""],
   ["tool calls fit the budget", "agent/loop/calls.ts", "if (!hasCallsLeft(state))", "if (false)"],
   [

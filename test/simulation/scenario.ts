@@ -24,9 +24,9 @@ export function randomAgent(dice: Dice) {
   const approval = dice.pick(["never", "writes", "writes", "plan"]);
   return agentSchema.parse({
     approval,
-    tools: dice.chance(0.4)
-      ? TOOLS.map((tool) => (tool.effect === "read" ? tool : { ...tool, concurrent: true }))
-      : TOOLS,
+    // No throw of the dice decides this, since a new throw would change what the seeds named in the tests play.
+    tools:
+      dice.seed % 5 >= 3 ? TOOLS.map((tool) => (tool.effect === "read" ? tool : { ...tool, concurrent: true })) : TOOLS,
     runbooks: { book: RUNBOOK },
     model: { prices: { input: 1, output: 4 }, max_output_tokens: 300, ...(dice.chance(0.3) && { fallback: "spare" }) },
     request_ttl_seconds: dice.pick([60, 86_400, 86_400]),
