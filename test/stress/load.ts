@@ -26,7 +26,11 @@ async function oneRun() {
     .ok("POST", "/v1/runs", { agent, task: "Work" }, { prefer: "wait=120" })
     .catch((error) => ({ error }));
   const ok = run.status === "succeeded" && run.usage.tool_calls === STEPS;
-  return { ok, error: run.error, seconds: (performance.now() - began) / 1000 };
+  return {
+    ok,
+    error: run.error ?? `It was still ${run.status} after 120 s.`,
+    seconds: (performance.now() - began) / 1000,
+  };
 }
 
 async function measure(title, startAll) {

@@ -20,9 +20,12 @@ export interface Cursors {
   set(name: string, seq: number): void;
 }
 
-/** A new run shows in lists soon; after that, a running one is flushed less often. */
-const FIRST_DELAY_MS = 1_000;
-const DELAY_MS = 5_000;
+/**
+ * A run that starts or resumes shows in lists soon. After that it is flushed ever less often, or else a busy server, whose runs
+ * last longer, would give itself more work for each of them.
+ */
+const DELAYS_MS = [1_000, 8_000, 15_000];
+const LONGEST_DELAY_MS = 30_000;
 const LONGEST_BACKOFF_MS = 300_000;
 
 /** Keeps one destination up with the log, at once when the run waits or ends. Its failures never reach the run. */
@@ -30,6 +33,8 @@ export class Follower {
   readonly #destination: Destination;
   readonly #cursors: Cursors;
   #cursor: number;
+  /** Deliveries since the run last waited. */
+  #whileRunning = 0;
   #failures = 0;
   #retryAt = 0;
   #pending: Promise<void> | undefined;
@@ -50,7 +55,7 @@ export class Follower {
     if (this.#failures > 0) return this.#retryAt;
     const { isUrgent } = this.#destination;
     const atOnce = statusOf(state) !== "running" || (isUrgent && log.slice(this.#cursor).some(isUrgent));
-    const delay = atOnce ? 0 : this.#cursor === 0 ? FIRST_DELAY_MS : DELAY_MS;
+    const delay = atOnce ? 0 : (DELAYS_MS[this.#whileRunning] ?? LONGEST_DELAY_MS);
     return Math.min(Date.parse(oldest.at), state.updatedAt) + delay;
   }
 
@@ -63,6 +68,7 @@ export class Follower {
   catchUp(state: RunState, log: readonly RunEvent[], now: () => number, done: (error?: unknown) => void): void {
     if (this.#pending || (this.dueAt(state, log) ?? Infinity) > now()) return;
     const upto = log.length;
+    this.#whileRunning = statusOf(state) === "running" ? this.#whileRunning + 1 : 0;
     const deliver = async (): Promise<void> => {
       await this.#destination.deliver(state, log.slice(this.#cursor), log, (seq) => this.#reach(seq));
       this.#reach(upto);
