@@ -17,6 +17,8 @@ test("the promises hold through 600 seeded bad days, which reach every kind of t
 test.for([
   [4891, "a checkpoint is due while a retry waits for the plan's approval"],
   [5427, "the planner asks a question while a retry waits for the plan's approval"],
+  [34085, "the request for a client's write expires"],
+  [60154, "a retry is edited into another write, which has to wait its turn"],
   [26526, "time runs out between two calls while a question is open"],
 ])("the promises hold through seed %i, where %s", async ([seed]) => {
   const tally = new Map();

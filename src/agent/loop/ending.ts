@@ -1,5 +1,6 @@
 import { type EventData, event, type NewEvent, type Result } from "../log/events.ts";
-import type { RunState } from "../log/state.ts";
+import { isClientTool } from "../config/tool.ts";
+import { must, type RunState } from "../log/state.ts";
 import { usageOf } from "./budget.ts";
 import { handoffOf } from "./handoff.ts";
 import { type Move, move } from "./move.ts";
@@ -19,7 +20,9 @@ export function cancel(state: RunState, by: string, message = `Cancelled by ${by
 /** Gives every model call, request and tool call still open its one truthful result, except for writes in flight. */
 function closeOut(state: RunState): NewEvent[] {
   const settling = [...state.openCalls].filter((call) => {
-    return call.status === "queued" || (call.status === "running" && (!call.write || call.request !== undefined));
+    // A client's write has no connection to wait on, whether its request is still open or has expired.
+    const inFlight = call.write && !isClientTool(must(state.tools.get(call.tool), "tool"));
+    return call.status === "queued" || (call.status === "running" && !inFlight);
   });
   return [
     ...state.turns.keys().map((turn) => interruptTurn(state, turn)),
