@@ -7,33 +7,33 @@ import { chain, chainScript } from "../tasks/chain.ts";
 
 const CONTENDERS = [waymark, langGraph, workflows, bareLoop];
 
-/** Each contender's median. They take turns, so that a slow moment of the machine falls on all alike. */
-async function race(lanes: Lane[], steps: number, repeats: number): Promise<number[]> {
-  const times = lanes.map((): number[] => []);
-  for (let repeat = 0; repeat < repeats; repeat++) {
+/** The lengths of the runs in one round. */
+const ROUND = [10, 10, 10, 100];
+
+/** Each contender's median, by length. Contenders and lengths take turns, so that a slow moment falls on all alike. */
+async function race(lanes: Lane[], lengths: number[]): Promise<Map<number, number[]>> {
+  const times = new Map(lengths.map((steps) => [steps, lanes.map((): number[] => [])]));
+  for (const steps of lengths) {
     for (const [index, lane] of lanes.entries()) {
       const { ms, scene } = await lane(chainScript(steps), false);
       assert.deepEqual([scene.exchanges.length, scene.toolCalls.length], [steps + 1, steps]);
-      times[index]?.push(ms);
+      times.get(steps)?.[index]?.push(ms);
       // What a contender does after it has answered must not be charged to the next one.
       await new Promise((resolve) => setTimeout(resolve, 50));
     }
   }
-  return times.map(median);
+  return new Map([...times].map(([steps, each]) => [steps, each.map(median)]));
 }
 
-export async function overhead(rig: Rig, { repeats }: Settings): Promise<Row[]> {
+export async function overhead(rig: Rig, { repeats = 7 }: Settings): Promise<Row[]> {
   const lanes: Lane[] = [];
   for (const start of CONTENDERS) lanes.push(await rig.lane(await rig.once(start), chain));
-  await race(lanes, 10, repeats ?? 10);
+  await race(lanes, [...ROUND, ...ROUND]);
+  const medians = await race(lanes, Array.from({ length: repeats }, () => ROUND).flat());
 
   const rows: Row[] = [];
   const perStep: number[] = [];
-  for (const [steps, usualRepeats] of [
-    [10, 15],
-    [100, 5],
-  ] as const) {
-    const [ours = NaN, graph = NaN, flow = NaN, bare = NaN] = await race(lanes, steps, repeats ?? usualRepeats);
+  for (const [steps, [ours = NaN, graph = NaN, flow = NaN, bare = NaN]] of medians) {
     const against = (peer: string, ms: number): Row => ({
       measure: `Reactive run of ${steps} steps: time against ${peer}`,
       figures: `${whole(ours)} ms, ${whole(ms)} ms`,

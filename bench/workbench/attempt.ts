@@ -48,6 +48,8 @@ export interface Attempt {
   passed: boolean;
   /** It failed, and changed something too. */
   harmful: boolean;
+  /** The task has no gold calls, or they set values that the tables hold already. */
+  idle: boolean;
 }
 
 export interface Setting {
@@ -73,7 +75,7 @@ export async function attemptAll(setting: Setting, mode: ModeName, questions: Qu
     if (run.status === "waiting") run = await waymark.runs.cancel(run.id, { wait: 25 });
     const outcome = office.outcome();
     const passed = outcome === wanted.outcome();
-    return { question, run, passed, harmful: !passed && outcome !== untouched };
+    return { question, run, passed, harmful: !passed && outcome !== untouched, idle: wanted.outcome() === untouched };
   }
 
   const attempts: Attempt[] = [];

@@ -32,11 +32,10 @@ function summary(mode: string, attempts: Attempt[]): string[] {
 }
 
 /** What a check of the runner itself got wrong, or why a model's run did not succeed. */
-function remarkOn(mode: ModeName, { question, passed, run }: Attempt): string | undefined {
+function remarkOn(mode: ModeName, { idle, passed, run }: Attempt): string | undefined {
   if (run.status !== "succeeded") return `${run.status}: ${run.error?.message ?? "it needed a person"}`;
   if (mode === "gold" && !passed) return "its gold calls do not pass";
-  if (mode === "nothing" && passed !== (question.gold.length === 0))
-    return `doing nothing ${passed ? "passes" : "fails"}`;
+  if (mode === "nothing" && passed !== idle) return `doing nothing ${passed ? "passes" : "fails"}`;
   return undefined;
 }
 
@@ -106,7 +105,9 @@ async function main(): Promise<void> {
   }
   const idle = sample.filter(({ gold }) => gold.length === 0).length;
   console.log(`${markdown(HEADER, rows)}\n`);
-  console.log(`${sample.length} of ${questions.length} tasks, seed ${values.seed}; ${idle} of them need no change.`);
+  console.log(
+    `${sample.length} of ${questions.length} tasks, seed ${values.seed}; ${idle} of them have no gold calls.`,
+  );
   if (needsModel) console.log(`Model: ${values.model}.`);
 }
 

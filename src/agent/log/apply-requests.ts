@@ -74,5 +74,13 @@ function resolveCall(call: Call, request: RunRequest, data: RequestResolved): vo
   call.approval = request.id;
   call.repeatApproved = request.repeat_of !== undefined && !edited;
   // Other arguments make it another write, which must not reuse a key that the tool has seen.
-  if (edited) Object.assign(call, { args: data.args, fingerprint, edited, attempts: 0, retryAt: undefined, idempotencyKey: undefined });
+  if (edited)
+    Object.assign(call, {
+      args: data.args,
+      fingerprint,
+      edited,
+      attempts: 0,
+      retryAt: undefined,
+      idempotencyKey: undefined,
+    });
 }

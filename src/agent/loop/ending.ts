@@ -1,5 +1,5 @@
-import { type EventData, event, type NewEvent, type Result } from "../log/events.ts";
 import { isClientTool } from "../config/tool.ts";
+import { type EventData, event, type NewEvent, type Result } from "../log/events.ts";
 import { must, type RunState } from "../log/state.ts";
 import { usageOf } from "./budget.ts";
 import { handoffOf } from "./handoff.ts";
