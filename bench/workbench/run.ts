@@ -19,7 +19,7 @@ function summary(mode: string, attempts: Attempt[]): string[] {
   const count = (test: (attempt: Attempt) => boolean): number => attempts.filter(test).length;
   const passed = count((each) => each.passed);
   const share = shareEstimate(passed, attempts.length);
-  const percent = (value?: number | null): string => `${(100 * (value ?? NaN)).toFixed(1)}%`;
+  const percent = (value?: number | null): string => `${(Math.round(1_000 * (value ?? NaN)) / 10).toFixed(1)}%`;
   return [
     `\`${mode}\``,
     `${passed} of ${attempts.length}`,
